@@ -1,0 +1,1 @@
+"""Learn readable rules from a table, and compile them to SQL, Python or a decision table."""

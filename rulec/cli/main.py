@@ -1,0 +1,64 @@
+"""The `rulec` command: finds the subcommand, and turns faults into messages and exit statuses."""
+
+import logging
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from rulec.cli.output import Exit
+from rulec.errors import ManyErrors, RulecError, Undecided
+from rulec.messages import log
+
+# Each is `command` in the module of its name, imported only when it runs, to keep start-up short.
+COMMANDS = {
+    "learn": "Learn rules from a table.",
+    "show": "Print rules as text, a tree, a table or a diagram.",
+    "predict": "Add each row's answer to a table.",
+    "explain": "Say which rule answers one row, and why.",
+    "evaluate": "Measure rules against known answers.",
+    "compile": "Turn rules into SQL, Python, a decision table or DMN.",
+    "verify": "Run the generated code and compare it with the rules.",
+    "check": "Find gaps, overlaps, dead rules and failing examples.",
+    "diff": "Prove two models equal, or show where they differ.",
+    "simplify": "Shrink rules without changing a prediction.",
+    "fmt": "Lay out rule files, keeping their comments.",
+    "report": "Write one HTML page about a model.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"rulec.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        handler = logging.StreamHandler(sys.stderr)
+        log.addHandler(handler)
+        try:
+            return super().invoke(ctx)
+        except Undecided as error:
+            click.echo(f"undecided: {error}", err=True)
+            ctx.exit(Exit.UNDECIDED)
+        except RulecError as error:
+            for each in error.errors if isinstance(error, ManyErrors) else [error]:
+                click.echo(f"error: {each}", err=True)
+            ctx.exit(Exit.BAD_INPUT)
+        finally:
+            log.removeHandler(handler)
+
+
+@click.group("rulec", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="rulec")
+def main() -> None:
+    """Learn readable rules from a table, check them, and compile them to SQL or Python."""

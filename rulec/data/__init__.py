@@ -1,0 +1,1 @@
+"""Files, data frames and databases to typed columns."""

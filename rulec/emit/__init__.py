@@ -1,0 +1,1 @@
+"""A model or a plan to text, through the templates in targets/."""

@@ -1,0 +1,25 @@
+"""What rulec tells a user beside its results: notices, warnings and progress."""
+
+import logging
+from collections.abc import Callable
+from contextvars import ContextVar
+
+log = logging.getLogger("rulec")
+
+ProgressListener = Callable[[str, float], None]
+progress_listener: ContextVar[ProgressListener | None] = ContextVar("progress", default=None)
+
+
+def notice(text: str) -> None:
+    """Say something that the user must not miss. Unless logging is set up, it goes to stderr."""
+    log.warning(text)
+
+
+def progress(task: str, fraction: float) -> None:
+    """Report how much of a long task is done, from 0 to 1."""
+    if listener := progress_listener.get():
+        listener(task, fraction)
+
+
+def plural(count: float, noun: str, nouns: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"

@@ -1,0 +1,1 @@
+"""What a model is and what it answers. Immutable, and standard library only."""

@@ -1,0 +1,1 @@
+"""Rule text, decision tables, DMN and scikit-learn trees to a model."""

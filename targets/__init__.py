@@ -1,0 +1,1 @@
+"""The templates and dialect files of every target."""
