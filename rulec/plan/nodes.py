@@ -27,3 +27,11 @@ class Choice:
 
 
 Plan = Leaf | Choice
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Gate:
+    """If the conditions all hold, reach the rule of that index, or try every gate inside."""
+
+    conditions: tuple[Condition, ...]
+    then: "int | tuple[Gate, ...]"
