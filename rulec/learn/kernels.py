@@ -1,0 +1,74 @@
+"""How functions become machine code: compiled on first use, cached, and free of the GIL.
+
+Kernels take and fill arrays and allocate nothing. That spares them reference counting, which
+otherwise costs more than the work itself at a small node.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+from zlib import crc32
+
+import numba
+import numpy as np
+from numba.core import event
+
+from rulec.messages import notice
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Array = np.ndarray[Any, Any]
+Record = Any  # One element of a structured array, whose fields a kernel reads as attributes.
+
+# Marks an index as not negative, which saves numba's wrap-around test in a hot loop.
+at: Any = np.uint64
+
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls."""
+    # numba notices edits to the function's own file only, but names its cache after this.
+    function.__qualname__ += f"_{_fingerprint(Path(function.__code__.co_filename).parent):08x}"
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # No folder can be written to, so each process compiles anew.
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def step(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """A `step` that is copied into its callers."""
+    compiled = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return cast(Function, compiled)
+
+
+@cache
+def _fingerprint(folder: Path) -> int:
+    """A checksum of every file whose code a kernel in `folder` may hold."""
+    paths = {*Path(__file__).parent.glob("*.py"), *folder.glob("*.py")}
+    sources = (path.read_bytes() for path in sorted(paths))
+    marks = (b"@kernel", b"@step", b"@inline")
+    return crc32(b"".join(text for text in sources if any(mark in text for mark in marks)))
+
+
+class _FirstCompile(event.Listener):
+    """numba raises this event only after it has missed its cache."""
+
+    told = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.told and event.data["dispatcher"].py_func.__module__.startswith("rulec."):
+            self.told = True
+            notice("compiling the learner's kernels for this machine; later runs use the cache")
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompile())
