@@ -16,6 +16,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+pytest_plugins = ["tests.engines"]
+
 ROOT = Path(__file__).parent.parent
 
 

@@ -1,0 +1,1 @@
+"""One small driver for each database engine. Importing one imports its package."""

@@ -1,0 +1,55 @@
+"""DuckDB."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+import pyarrow as pa
+
+from rulec.data.engines.base import BATCH_ROWS, STAGED, Database, at_least_one
+from rulec.data.engines.urls import Url
+
+
+class DuckDB(Database):
+    faults = (duckdb.Error, pa.ArrowException, OSError)
+    tables_query = """SELECT table_schema, table_name, table_schema = current_schema()
+        FROM information_schema.tables WHERE table_catalog IN (current_database(), 'temp')"""
+
+    def __init__(
+        self, url: Url, writable: bool, borrowed: duckdb.DuckDBPyConnection | None = None
+    ) -> None:
+        super().__init__(url)
+        self._is_borrowed = borrowed is not None
+        if borrowed is not None:
+            self.connection = borrowed
+            return
+        with self.reporting("cannot open"):
+            if url.name in ("", ":memory:"):
+                self.connection = duckdb.connect()
+            else:
+                self.connection = duckdb.connect(url.existing_file(), read_only=not writable)
+            self.connection.execute("SET enable_progress_bar = false; BEGIN")
+
+    def close(self) -> None:
+        if not self._is_borrowed:
+            self.connection.close()
+
+    @contextmanager
+    def staged(self, rows: pa.Table) -> Iterator[str]:
+        self.connection.register(STAGED, rows)
+        yield STAGED
+        self.connection.unregister(STAGED)
+
+    def _execute(self, sql: str) -> None:
+        self.connection.execute(sql)
+
+    def _batches(self, sql: str) -> Iterator[pa.RecordBatch]:
+        reader = self.connection.execute(sql).to_arrow_reader(BATCH_ROWS)
+        return at_least_one(reader, reader.schema)
+
+
+open_url = DuckDB
+
+
+def borrow(connection: duckdb.DuckDBPyConnection) -> DuckDB:
+    return DuckDB(Url("duckdb", "duckdb", ""), False, connection)

@@ -1,0 +1,117 @@
+"""Each part of a model's answer as one expression over a table's columns."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+
+from rulec.data.dialect import Dialect
+from rulec.emit.sql.cases import NULL, case
+from rulec.emit.sql.collected import collected
+from rulec.emit.sql.layout import BREAK
+from rulec.emit.sql.operands import Operand, read_answer
+from rulec.emit.sql.parts import Kind, Part
+from rulec.emit.sql.scope import Scope, Steps
+from rulec.emit.sql.search import Search
+from rulec.emit.sql.votes import voted
+from rulec.model.decisions import Decision, Model
+from rulec.model.rules import Ref
+from rulec.model.types import Type
+
+_DEPTH_OF_STEPS = 2
+_LONG_EXPRESSION = 6_000
+
+
+class Answers:
+    """`operands` has a column for each input that the decision needs."""
+
+    def __init__(
+        self, model: Model, decision: Decision, dialect: Dialect, operands: Mapping[str, Operand]
+    ) -> None:
+        self.decision, self.dialect = decision, dialect
+        prefix = "rulec_"
+        while any(prefix in operand.null.lower() for operand in operands.values()):
+            prefix += "_"
+        inputs = {each.name: each for each in model.inputs_of(decision)}
+        self.scope = Scope(dialect, {Ref(name): operands[name] for name in inputs}, inputs, prefix)
+        self._invalid = self.scope.invalid_tests()
+
+        chain = model.chain(decision)
+        depth = dialect.max_depth - (_DEPTH_OF_STEPS if len(chain) > 1 else 0)
+        used = {ref for each in chain for ref in each.refs}
+        self._earlier = Steps(self.scope)
+        for each in chain[:-1]:
+            search = Search(model, each, self.scope, depth)
+            for at, ref in enumerate(each.answer_refs):
+                if ref in used:
+                    type = each.answer_types[at]
+                    sql = self._typed(_part_sql(search, Part(Kind.PREDICTION, at)), type)
+                    [name] = self._earlier.name([sql], type)
+                    self.scope.operands[ref] = read_answer(dialect, type, name)
+        self._search = Search(model, decision, self.scope, depth)
+
+    def sql(self, part: Part) -> str:
+        type = part.type(self.decision)
+        body = _part_sql(self._search, part)
+        if body == NULL and part.kind is not Kind.RULE:
+            return self._typed(NULL, type)
+        return self._whole(
+            self._typed(body, type), lambda name: self._search.literal(part.if_invalid(name), type)
+        )
+
+    @property
+    def looks_up(self) -> bool:
+        """Whether a SELECT does best to find each row's `position` once, and look up the rest."""
+        large = not self._search.is_small
+        return large and self.decision.hit.picks_one and bool(self.dialect.item)
+
+    @cached_property
+    def _positions(self) -> dict[int | str | None, int]:
+        """Counts from 1 through the rules, then no rule, then the inputs that can be invalid."""
+        cases = (*range(len(self.decision.rules)), None, *self._invalid)
+        return {each: position for position, each in enumerate(cases, start=1)}
+
+    def position(self) -> str:
+        found = self._search.first(lambda index: str(self._positions[index]))
+        return self._whole(found, lambda name: str(self._positions[name]))
+
+    def looked_up(self, part: Part, position: str) -> str:
+        type = part.type(self.decision)
+        values = [
+            part.if_invalid(each) if isinstance(each, str) else part.value(self.decision, each)
+            for each in self._positions
+        ]
+        items = [self.dialect.literal(value, type) for value in values]
+        sql = items[0]
+        if len(set(items)) > 1:
+            lines = (", ".join(items[at : at + 8]) for at in range(0, len(items), 8))
+            sql = self.dialect.item.format(items=f",{BREAK}  ".join(lines), position=position)
+        if not self.decision.blends:
+            return sql
+        unmatched = self._positions[None]
+        vote = self._earlier.around(voted(self._search, part, items[unmatched - 1]))
+        return case([(f"{position} = {unmatched}", vote)], sql)
+
+    def _whole(self, body: str, if_invalid: Callable[[str], str]) -> str:
+        whens = [(test, if_invalid(name)) for name, test in self._invalid.items()]
+        sql = case(whens, self._earlier.around(body))
+        return self.dialect.long_expression.format(sql=sql) if len(sql) > _LONG_EXPRESSION else sql
+
+    def _typed(self, sql: str, type: Type) -> str:
+        return self.dialect.literal(None, type) if sql == NULL else sql
+
+
+def _part_sql(search: Search, part: Part) -> str:
+    decision = search.decision
+    if not decision.hit.picks_one:
+        return collected(search, part)
+
+    def leaf(index: int | None) -> str:
+        return search.literal(part.value(decision, index), part.type(decision))
+
+    if not decision.blends:
+        return search.first(leaf)
+    vote = voted(search, part, leaf(None))
+    if any(leaf(index) == NULL for index in decision.trial_order):
+        unmatched = search.first(lambda index: "1" if index is None else "0")
+        return case([(f"{unmatched} = 1", vote)], search.first(leaf))
+    matched = search.first(lambda index: NULL if index is None else leaf(index))
+    return f"COALESCE({matched},{BREAK}{vote})"

@@ -1,0 +1,78 @@
+"""Plans and gates as nested CASE expressions, with any values at their leaves."""
+
+from collections.abc import Callable, Sequence
+
+from rulec.emit.sql.layout import BREAK, indented
+from rulec.emit.sql.operands import ALWAYS
+from rulec.emit.sql.scope import Present, Scope
+from rulec.plan.nodes import Choice, Gate, Leaf, Plan
+
+NULL = "NULL"
+
+When = tuple[str, str]
+_OPENING = f"CASE{BREAK}"
+
+
+def plan_case(
+    scope: Scope, plan: Plan, leaf: Callable[[int | None], str], merge: bool = True
+) -> str:
+    """`leaf` gives the SQL for a rule's index. With `merge`, tests that change nothing go."""
+
+    def written(plan: Plan, present: Present) -> str:
+        whens = []
+        while isinstance(plan, Choice):
+            for arm in plan.arms:
+                test, inside = scope.holds(arm.conditions, present)
+                whens.append((test, written(arm.then, inside)))
+                present = scope.present_if_not(arm.conditions, present)
+            plan = plan.otherwise
+        assert isinstance(plan, Leaf)
+        otherwise = leaf(plan.rule)
+        while merge and whens and whens[-1][1] == otherwise:
+            whens.pop()
+        return case(whens, otherwise)
+
+    return written(plan, scope.required)
+
+
+def gate_terms(
+    scope: Scope,
+    gates: Sequence[Gate],
+    leaf: Callable[[int], str | None],
+    combine: Callable[[Sequence[str]], str],
+    neutral: str,
+    present: Present | None = None,
+) -> list[str]:
+    """A term for each gate: what its rules' leaves combine to, or `neutral` where it is shut."""
+    terms = []
+    for gate in gates:
+        test, inside = scope.holds(gate.conditions, present or scope.required)
+        if isinstance(gate.then, int):
+            then = leaf(gate.then)
+        else:
+            inner = gate_terms(scope, gate.then, leaf, combine, neutral, inside)
+            then = combine(inner) if inner else None
+        if then is not None:
+            terms.append(then if test == ALWAYS else inline_case(test, then, neutral))
+    return terms
+
+
+def inline_case(test: str, then: str, otherwise: str) -> str:
+    return f"CASE WHEN {test} THEN {indented(then)} ELSE {otherwise} END"
+
+
+def case(whens: Sequence[When], otherwise: str) -> str:
+    """One CASE, a WHEN to a line. An `otherwise` that is itself one goes on as further WHENs."""
+    lines = []
+    for test, then in whens:
+        if test == ALWAYS:
+            otherwise = then
+            break
+        lines.append(f"{BREAK}WHEN {test} THEN {then}")
+    if not lines:
+        return otherwise
+    if otherwise.startswith(_OPENING):
+        return "CASE" + indented("".join(lines)) + otherwise.removeprefix("CASE")
+    if otherwise != NULL:
+        lines.append(f"{BREAK}ELSE {otherwise}")
+    return f"CASE{indented(''.join(lines))}{BREAK}END"

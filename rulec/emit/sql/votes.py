@@ -1,0 +1,97 @@
+"""The vote of the rules that have `shares`, for a row that no rule takes."""
+
+from rulec.data.dialect import folded
+from rulec.emit.sql.cases import NULL, case, inline_case
+from rulec.emit.sql.parts import Kind, Part
+from rulec.emit.sql.scope import Steps
+from rulec.emit.sql.search import Search
+from rulec.model.rules import TIE, Condition, Ref
+from rulec.model.sets import only_missing
+from rulec.model.types import Type
+from rulec.plan.gates import voting_shares
+
+
+def voted(search: Search, part: Part, unvoted: str) -> str:
+    """A part of the vote's answer, or `unvoted` where no rule has a say."""
+    decision, dialect = search.decision, search.scope.dialect
+    if not decision.classes:
+        return unvoted
+    ballots = [rule.ballot for rule in decision.rules]
+    weights = [_weight(search, index) for index in range(len(ballots))]
+    zero = search.literal(0.0, Type.NUMBER)
+
+    def votes_for(at: int) -> str:
+        def vote(index: int) -> str | None:
+            fraction = ballots[index].get(decision.classes[at])
+            return _product(search, weights[index], fraction) if fraction else None
+
+        return search.every(vote, neutral=zero)
+
+    def vote_for_missing(index: int) -> str | None:
+        return _product(search, weights[index], 1.0) if None in ballots[index] else None
+
+    steps = Steps(search.scope)
+    tallies = [votes_for(at) for at in range(len(decision.classes))]
+    if any(None in ballot for ballot in ballots):
+        tallies.append(search.every(vote_for_missing, neutral=zero))
+    counted = steps.name(tallies, Type.NUMBER)
+    votes, total = counted[: len(decision.classes)], folded("({items})", " + ", counted)
+    tie = f"{search.literal(TIE, Type.NUMBER)} * {total}"
+
+    def for_winner(answers: list[str]) -> str:
+        [bar] = steps.name([f"{folded(dialect.greatest, ', ', votes)} - {tie}"], Type.NUMBER)
+        whens = [(f"{vote} >= {bar}", then) for vote, then in zip(votes, answers, strict=True)]
+        return case(whens[:-1], answers[-1])
+
+    if part.kind is Kind.PROBABILITY:
+        answer = f"{votes[part.at]} / NULLIF({total}, 0)"
+    elif part.kind is Kind.CONFIDENCE:
+        answer = f"({for_winner(votes)}) / NULLIF({total}, 0)"
+    elif part.kind is Kind.PREDICTION:
+        answer = for_winner(
+            [search.literal(each, part.type(decision)) for each in decision.classes]
+        )
+    else:
+        [winner] = steps.name([for_winner(list(map(str, range(len(votes)))))], Type.INTEGER)
+        answer = _heaviest_voter(search, steps, weights, winner, tie)
+    return steps.around(case([(f"{total} = 0", unvoted)], answer))
+
+
+def _heaviest_voter(
+    search: Search, steps: Steps, weights: list[list[str]], winner: str, tie: str
+) -> str:
+    decision, dialect = search.decision, search.scope.dialect
+    position = {label: at for at, label in enumerate(decision.classes)}
+    zero = search.literal(0.0, Type.NUMBER)
+
+    def backing(index: int) -> str:
+        whens = "".join(
+            f" WHEN {position[label]} THEN {search.literal(fraction, Type.NUMBER)}"
+            for label, fraction in decision.rules[index].ballot.items()
+            if label is not None and label in position
+        )
+        return " * ".join([*weights[index], f"CASE {winner}{whens} ELSE 0 END" if whens else zero])
+
+    most = search.every(backing, dialect.greatest, ",", zero)
+    [bar] = steps.name([f"{most} - {tie}"], Type.NUMBER)
+
+    def label(index: int) -> str:
+        return inline_case(f"{backing(index)} >= {bar}", dialect.text(decision.label(index)), NULL)
+
+    return search.every(label, "COALESCE({items})", ",", NULL)
+
+
+def _weight(search: Search, index: int) -> list[str]:
+    """The factors of a rule's weight: each share where its input is missing, and else 1."""
+    scope, factors = search.scope, []
+    for name, share in voting_shares(search.decision.rules[index]):
+        missing = Condition(Ref(name), only_missing(search.model.type_of(Ref(name))))
+        test, _ = scope.holds([missing], scope.required)
+        factors.append(inline_case(test, search.literal(share, Type.NUMBER), "1"))
+    return factors
+
+
+def _product(search: Search, factors: list[str], fraction: float) -> str:
+    if fraction == 1 and factors:
+        return " * ".join(factors)
+    return " * ".join([*factors, search.literal(fraction, Type.NUMBER)])
