@@ -1,5 +1,6 @@
 """The shape of a plan: what a SQL CASE and a chain of `if`s have in common."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rulec.model.rules import Condition
@@ -27,6 +28,20 @@ class Choice:
 
 
 Plan = Leaf | Choice
+
+
+def parts_of(plan: Plan) -> Iterator[Plan]:
+    """Every choice and leaf of a plan, each before those inside it."""
+    pending = [plan]
+    while pending:
+        yield (part := pending.pop())
+        if isinstance(part, Choice):
+            pending += [part.otherwise, *(arm.then for arm in reversed(part.arms))]
+
+
+def conditions_of(plan: Plan) -> Iterator[Condition]:
+    choices = (part for part in parts_of(plan) if isinstance(part, Choice))
+    return (test for choice in choices for arm in choice.arms for test in arm.conditions)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -14,7 +14,7 @@ from rulec.data.table import Column
 from rulec.model.rules import Condition, Ref
 from rulec.model.sets import Members, ValueSet
 from rulec.model.types import Type, Value, sorted_values
-from rulec.plan.nodes import Leaf, Plan
+from rulec.plan.nodes import Leaf, Plan, conditions_of
 
 # Loading the compiled walk takes about as long as numpy needs for a million rows, so it pays only
 # where tables are large and are likely to be scored again. Streams come in smaller batches.
@@ -80,7 +80,8 @@ class Walk:
     def __init__(self, plan: Plan, no_rule: int) -> None:
         self._no_rule = no_rule
         self._features: dict[Ref, _Feature] = {}
-        self._meet(plan)
+        for test in conditions_of(plan):
+            self._features.setdefault(test.ref, _Feature(len(self._features))).meet(test.values)
         for feature in self._features.values():
             feature.settle()
         self._steps: list[tuple[int, float, int, int, int]] = []
@@ -109,16 +110,6 @@ class Walk:
                     fill(part, out)
                 walk(block, self._tested, self._thresholds, self._jumps, at[part])
         return np.invert(at, out=at)
-
-    def _meet(self, plan: Plan) -> None:
-        if isinstance(plan, Leaf):
-            return
-        for arm in plan.arms:
-            for test in arm.conditions:
-                if test.ref not in self._features:
-                    self._features[test.ref] = _Feature(len(self._features))
-                self._features[test.ref].meet(test.values)
-            self._meet(arm.then)
 
     def _add_plan(self, plan: Plan) -> int:
         if isinstance(plan, Leaf):
