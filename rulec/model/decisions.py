@@ -1,6 +1,6 @@
 """Decisions, their hit policies, and the model that holds them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -154,6 +154,11 @@ class Model:
                 f"several decisions could answer ({names})", "name one with --decision"
             )
         return finals[0]
+
+    def with_decision(self, decision: Decision) -> "Model":
+        """The model with `decision` in the place of the one of its name."""
+        decisions = (decision if each.name == decision.name else each for each in self.decisions)
+        return replace(self, decisions=tuple(decisions))
 
     def chain(self, decision: Decision) -> tuple[Decision, ...]:
         """The decisions that `decision` needs, each after those that it uses, and itself last."""

@@ -57,16 +57,16 @@ def holds(rule: Rule, facts: Facts) -> bool:
 def answer(decision: Decision, facts: Facts) -> Answer:
     matches = (index for index in decision.trial_order if holds(decision.rules[index], facts))
     if not decision.hit.picks_one:
-        return _collected(decision, list(matches))
+        return collected_answer(decision, list(matches))
     first = next(matches, None)
     if first is not None:
         if decision.hit in (Hit.UNIQUE, Hit.ANY):
             _refuse_conflict(decision, first, list(matches))
-        return _single(decision, decision.rules[first], decision.label(first))
+        return single_answer(decision, decision.rules[first], decision.label(first))
     if decision.blends and (voted := _vote(decision, facts)):
         return voted
     if decision.otherwise:
-        return _single(decision, decision.otherwise, OTHERWISE)
+        return single_answer(decision, decision.otherwise, OTHERWISE)
     return Answer(shaped(decision, (None,) * len(decision.outputs)))
 
 
@@ -89,7 +89,7 @@ def _read(input: Input, row: Mapping[str, Any]) -> Value | None:
         ) from None
 
 
-def _single(decision: Decision, rule: Rule, label: str) -> Answer:
+def single_answer(decision: Decision, rule: Rule, label: str) -> Answer:
     prediction = shaped(decision, rule.outcome)
     if not decision.has_probabilities:
         return Answer(prediction, None, label)
@@ -112,7 +112,7 @@ def _refuse_conflict(decision: Decision, first: int, others: list[int]) -> None:
             )
 
 
-def _collected(decision: Decision, hits: list[int]) -> Answer:
+def collected_answer(decision: Decision, hits: list[int]) -> Answer:
     outcomes = [decision.rules[index].outcome for index in hits]
     label = ",".join(map(decision.label, hits)) or None
     if not hits and decision.otherwise:

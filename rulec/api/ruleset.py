@@ -1,0 +1,127 @@
+"""A model with everything that can be done with it. Each method imports only what it needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from rulec.emit.targets import compile_model, require_sound, saved_form
+from rulec.files import FilePath, write_file
+from rulec.model.decisions import Model
+from rulec.model.evaluator import Answer, decide
+from rulec.model.types import Value
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from rulec.analyze.check import Checked
+    from rulec.analyze.diff import Diff
+    from rulec.analyze.evaluation import Evaluation
+    from rulec.analyze.explain import Explanation
+    from rulec.api.summary import Summary
+    from rulec.plan.scores import Scores
+
+
+@dataclass(frozen=True, repr=False)
+class RuleSet:
+    """Rules that were learned, loaded or parsed. `decision` names the one that answers."""
+
+    model: Model
+    decision: str | None = None
+    summary: "Summary | None" = field(default=None, compare=False)
+
+    @property
+    def classes(self) -> tuple[Value, ...]:
+        """In the order of the columns of `predict_proba`."""
+        return self.model.decision(self.decision).classes
+
+    def decide(self, row: Mapping[str, Any]) -> Answer:
+        """Answer one row by the reference evaluator."""
+        return decide(self.model, row, self.decision)
+
+    def predict(self, data: Any, **options: Any) -> "NDArray[Any]":
+        """One answer a row. `columns` maps inputs to columns; other options say how to read."""
+        return self._scores(data, **options).predictions()
+
+    def predict_proba(self, data: Any, **options: Any) -> "NDArray[Any]":
+        """A row for each row of the data, and a column for each of `classes`."""
+        return self._scores(data, **options).probabilities()
+
+    def evaluate(
+        self,
+        data: Any,
+        target: str | None = None,
+        *,
+        columns: Mapping[str, str] | None = None,
+        weight: str | None = None,
+        **reading: Any,
+    ) -> "Evaluation":
+        from rulec.analyze.evaluate import evaluate
+        from rulec.data.options import ReadOptions
+
+        options = ReadOptions(**reading)
+        return evaluate(self.model, data, options, target, self.decision, columns, weight)
+
+    def explain(self, row: Mapping[str, Any]) -> "Explanation":
+        from rulec.analyze.explain import explain
+
+        return explain(self.model, row, self.decision)
+
+    def check(self) -> "Checked":
+        from rulec.analyze.check import check
+
+        return check(self.model)
+
+    def diff(self, other: "RuleSet", *, strict: bool = False) -> "Diff":
+        from rulec.analyze.diff import diff
+
+        return diff(self.model, other.model, decision=self.decision, strict=strict)
+
+    def simplify(self) -> "RuleSet":
+        from rulec.analyze.simplify import simplify
+
+        return RuleSet(simplify(self.model), self.decision)
+
+    def report(self, data: Any = None, target: str | None = None, **options: Any) -> str:
+        """One self-contained HTML page; with `data`, it holds an evaluation too."""
+        from rulec.analyze.report import report_html
+
+        evaluation = None if data is None else self.evaluate(data, target, **options)
+        return report_html(self.model, evaluation, self.decision)
+
+    def compile(self, to: str, **options: Any) -> Any:
+        """The text of a target, or bytes for a workbook. Options are those of `rulec compile`."""
+        if to in ("python", "sql"):
+            options.setdefault("decision", self.decision)
+        return compile_model(self.model, to, **options)
+
+    def to_polars(self, **options: Any) -> Any:
+        """A Polars expression of the prediction."""
+        from rulec.emit.polars import to_polars
+
+        require_sound(self.model, self.decision)
+        return to_polars(self.model, self.decision, **options)
+
+    def save(self, path: FilePath) -> None:
+        """Write a rule file or, as the name's ending says, a decision table or DMN."""
+        to, options = saved_form(path)
+        write_file(path, compile_model(self.model, to, **options))
+
+    def __str__(self) -> str:
+        return str(compile_model(self.model, "rules"))
+
+    def __repr__(self) -> str:
+        decisions = (f"{each.name}: {len(each.all_rules):,} rules" for each in self.model.decisions)
+        return f"<RuleSet {', '.join(decisions)}>"
+
+    def _repr_html_(self) -> str:
+        from rulec.analyze.report import notebook_html
+
+        return notebook_html(self.model)
+
+    def _scores(
+        self, data: Any, columns: Mapping[str, str] | None = None, **reading: Any
+    ) -> "Scores":
+        from rulec.data.options import ReadOptions
+        from rulec.plan.scoring import score_data
+
+        return score_data(self.model, data, ReadOptions(**reading), self.decision, columns or {})

@@ -1,0 +1,87 @@
+"""Columns that would mislead a learner: identifiers, and copies of the target."""
+
+import re
+
+import numpy as np
+
+from rulec.data.table import Column
+from rulec.learn.training import Training
+from rulec.messages import notice
+from rulec.model.decisions import Decision
+from rulec.model.types import Type
+
+_FEWEST_ROWS = 10
+_NEARLY_ALL = 0.9
+_IDENTIFIER_NAME = re.compile(
+    r"(^|[\W_])(id|uuid|guid)($|[\W_\d])|(^|[\W_])(key|index|idx|row|no|nr|number|serial)\W*$"
+    r"|(user|customer|client|account|order|row|record|patient|employee)id$|^unnamed",
+    re.IGNORECASE,
+)
+# A copy errs on few rows, both outright and beside always answering the commonest class.
+_COPY_ERROR, _COPY_ERROR_BESIDE_BASELINE = 0.03, 0.1
+
+
+def named_as_identifier(name: str) -> bool:
+    return bool(_IDENTIFIER_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def identifies_rows(distinct: int, known: int, rows: int) -> bool:
+    return known >= max(_FEWEST_ROWS, rows / 2) and distinct >= _NEARLY_ALL * known
+
+
+def is_identifier(column: Column) -> bool:
+    """Nearly every row has its own value. Measurements do too, so numbers need a telling name."""
+    if column.type is Type.TEXT:
+        if len(column.categories) < _NEARLY_ALL * len(column) / 2:
+            return False
+    elif column.type not in (Type.NUMBER, Type.INTEGER) or not named_as_identifier(column.name):
+        return False
+    known = column.values[~column.missing()]
+    whole = bool((known == np.floor(known)).all())
+    return whole and identifies_rows(len(np.unique(known)), len(known), len(column))
+
+
+def warn_of_leaks(training: Training, learned: Decision) -> None:
+    rows = len(training.labels)
+    if rows < _FEWEST_ROWS or len(training.classes) < 2 or not _nearly_faultless(learned, training):
+        return
+    baseline = rows - np.bincount(training.labels).max()
+    allowed = min(_COPY_ERROR * rows, _COPY_ERROR_BESIDE_BASELINE * baseline)
+    for column in training.inputs:
+        errors = _errors_as_copy(column, training)
+        if errors is not None and errors <= allowed:
+            notice(
+                f"warning: {column.name!r} alone gives {training.output.name!r} on "
+                f"{1 - errors / rows:.1%} of the rows, which suggests leakage. If it is not known "
+                "when the decision is made, leave it out with --exclude."
+            )
+
+
+def _nearly_faultless(learned: Decision, training: Training) -> bool:
+    """Rules that had a copy of the target to use are. This spares most tables the search."""
+    total = len(training.labels) if training.weights is None else training.weights.sum()
+    errors = 0.0
+    for rule in learned.all_rules:
+        if rule.counts and not rule.counts.inherited:
+            errors += sum(n for label, n in rule.counts.weights if label != rule.outcome[0])
+            if errors > _COPY_ERROR * total:
+                return False
+    return True
+
+
+def _errors_as_copy(column: Column, training: Training) -> int | None:
+    """The errors of each value's commonest class; None if there are too many values for a copy."""
+    classes, rows = len(training.classes), len(column)
+    most_values = max(classes + 1, min(4 * classes, rows // 10))
+    codes = column.values
+    if column.type.ordered:
+        if len(set(codes[: 10 * most_values].tolist())) > most_values and column.blank is None:
+            return None
+        missing = column.missing()
+        values = np.unique(codes[~missing])
+        codes = np.where(missing, -1, np.searchsorted(values, codes))
+    if codes.max() >= most_values:
+        return None
+    cells = (codes.astype(np.intp) + 1) * classes + training.labels
+    counts = np.bincount(cells, minlength=(most_values + 1) * classes).reshape(-1, classes)
+    return int(rows - counts.max(axis=1).sum())
