@@ -15,8 +15,9 @@ from rulec.errors import Place, RulecError
 from rulec.learn.preparation import checked_weights, coded_classes, tell_rows_left_out
 from rulec.model.decisions import Decision, Model
 from rulec.model.types import Type, Value
+from rulec.plan.batch import Scorer
 from rulec.plan.scores import Scores
-from rulec.plan.scoring import score_batches
+from rulec.plan.scoring import input_types
 
 
 def evaluate(
@@ -37,13 +38,17 @@ def evaluate(
         )
     source = open_source(data, reading or ReadOptions())
     target = _target_column(source, target, final)
-    also = {target: final.answer_types[0]} | ({} if weight is None else {weight: Type.NUMBER})
+    types = {target: final.answer_types[0]} | ({} if weight is None else {weight: Type.NUMBER})
+    types |= input_types(model, final.name, columns)
+    scorer = Scorer(model, final.name)
     tally: dict[Case, float] = {}
     unlabelled = 0
-    for batch, scores in score_batches(model, source, final.name, columns or {}, also, target):
+    for batch in source.batches(types, target=target, columns=columns or {}):
+        scores = scorer.score(batch.table)
         weights = None if weight is None else batch.table[weight]
         tally = add_tallies(tally, _tally_batch(scores, batch.table[target], weights, source))
         unlabelled += int(batch.table[target].missing().sum())
+    scorer.report()
     return concluded(tally, unlabelled, final, target, source.name)
 
 

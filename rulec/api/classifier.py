@@ -122,7 +122,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _validated(self, X: Any, y: Any = "no_validation", *, reset: bool) -> Any:
         if not nw.dependencies.is_into_dataframe(X):
-            rows = np.array(X, dtype=object) if isinstance(X, list) else X  # Keeps each cell's type.
+            rows = (
+                np.array(X, dtype=object) if isinstance(X, list) else X
+            )  # Keeps each cell's type.
             X = check_array(rows, dtype=None, ensure_all_finite=False, estimator=self)
         validate_data(self, X, y, reset=reset, skip_check_array=True)
         return X

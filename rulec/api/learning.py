@@ -30,12 +30,12 @@ _FRONTIER_HOLDOUT = 0.3
 
 def learn_in_memory(source: Source, target: str, request: Request) -> Summary:
     roles = assign_roles(source, target, request)
-    kept = request.steering.keep and Kept.of(request.steering.keep, roles.target)
+    kept = Kept.of(request.steering.keep, roles.target) if request.steering.keep else None
     if kept:
         roles = kept.typed(roles)
     names = [*roles.inputs, roles.target, *([] if roles.weight is None else [roles.weight])]
     table = source.infer(names, roles.types, roles.target)
-    return learn_from_table(table, roles, request, kept, kept and kept.columns(source))
+    return learn_from_table(table, roles, request, kept, kept.columns(source) if kept else None)
 
 
 def learn_from_table(

@@ -26,7 +26,7 @@ def cost_matrix(
         costs[actual, predicted] = cost = _amount(given)
         notice(
             f"Answering {literal_text(classes[predicted])} when the truth is "
-            f"{literal_text(classes[actual])} costs {value_text(cost)}; an ordinary mistake costs 1."
+            f"{literal_text(classes[actual])} costs {value_text(cost)}; a plain mistake costs 1."
         )
     if steering.balance:
         costs *= (class_weights.mean() / class_weights)[:, np.newaxis]

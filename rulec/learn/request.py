@@ -62,7 +62,7 @@ def checked_request(raw: Mapping[str, Any]) -> Request:
     """Sort options by name into their groups. None stands for an option that was not given."""
     given = {name: value for name, value in raw.items() if value is not None}
     groups = (Method, Steering, Testing, ReadOptions)
-    names = {group: {each.name for each in fields(group)} for group in groups}
+    names: dict[type, set[str]] = {group: {each.name for each in fields(group)} for group in groups}
     known = {"algorithm", "trace"}.union(*names.values())
     for name, value in given.items():
         if name not in known:

@@ -137,11 +137,11 @@ class _Planned:
         """Each rule's answer, and then the answer when none holds."""
         decision = self._decision
         answers = [
-            evaluator._single(decision, rule, decision.label(index))
+            evaluator.single_answer(decision, rule, decision.label(index))
             for index, rule in enumerate(decision.rules)
         ]
         if decision.otherwise:
-            return [*answers, evaluator._single(decision, decision.otherwise, OTHERWISE)]
+            return [*answers, evaluator.single_answer(decision, decision.otherwise, OTHERWISE)]
         return [*answers, Answer(evaluator.shaped(decision, (None,) * len(decision.outputs)))]
 
     @property
@@ -170,7 +170,7 @@ class _Planned:
 
     def collect(self, facts: Facts, rows: int) -> Scores:
         lists, chosen = hit_lists(self.gates, facts, rows)
-        answers = [evaluator._collected(self._decision, hits) for hits in lists]
+        answers = [evaluator.collected_answer(self._decision, hits) for hits in lists]
         rules = [hits[0] if hits else self._fallback for hits in lists]
         return Scores(self._decision, answers, rules, chosen)
 

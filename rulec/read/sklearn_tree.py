@@ -82,9 +82,14 @@ def _leaf(tree: Any, node: int, classes: list[Value] | None) -> tuple[Value, Cou
 def _output(name: str, classes: list[Value] | None) -> Output:
     if classes is None:
         return Output(name, Type.NUMBER)
+    return Output(name, class_type(classes), Domain(listed=tuple(classes)))
+
+
+def class_type(classes: Sequence[Any]) -> Type:
+    """The type of an estimator's `classes_`, given as Python values."""
     if type(classes[0]) not in _LABEL_TYPES or "" in classes:
         raise RulecError(
             f"the class {classes[0]!r} cannot be written in a rule",
-            "fit the tree on non-empty text, whole numbers or booleans",
+            "fit on non-empty text, whole numbers or booleans",
         )
-    return Output(name, _LABEL_TYPES[type(classes[0])], Domain(listed=tuple(classes)))
+    return _LABEL_TYPES[type(classes[0])]
