@@ -1,0 +1,272 @@
+"""What all sources of data share: finding columns, typing them, and saying where a fault is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rulec.data.arrays import Mask, text_array, to_arrow
+from rulec.data.declared import BadCell, ColumnReader
+from rulec.data.inference import infer_column, infer_target
+from rulec.data.layout import cell_text, distinct_names
+from rulec.data.limits import check_columns
+from rulec.data.options import ReadOptions
+from rulec.data.raw import Cells, Native, Raw, Unreadable, raw_column
+from rulec.data.table import Column, Table
+from rulec.errors import Place, RulecError, suggest
+from rulec.messages import notice
+from rulec.model.cells import decimal_mark, name_key, read_text
+from rulec.model.types import Type
+
+BATCH_ROWS = 1 << 17
+_TOTALS = {"total", "totals", "grand total", "sum"}
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """Some rows, with their columns by position."""
+
+    columns: Mapping[int, Cells]
+    rows: int
+    fraction: float | None = None
+
+    @classmethod
+    def of(
+        cls, table: pa.Table | pa.RecordBatch, positions: Iterable[int], fraction: float | None
+    ) -> "Chunk":
+        return cls(dict(zip(positions, table.columns, strict=True)), table.num_rows, fraction)
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    table: Table
+    fraction: float | None  # How much of the source has been read, if that is known.
+    _header: Sequence[str]
+    _chunk: Chunk
+
+    @cached_property
+    def raw(self) -> pa.Table:
+        """The user's own cells, under the user's own names."""
+        columns = [_as_arrow(cells) for cells in self._chunk.columns.values()]
+        return pa.Table.from_arrays(columns, names=list(self._header))
+
+
+class Source(ABC):
+    """A table that has been opened but not yet read."""
+
+    # Whether the format has no types, so that numbers and booleans can only be spelled out.
+    spelled = False
+
+    def __init__(
+        self,
+        name: str,
+        reading: ReadOptions,
+        header: Sequence[str],
+        top_rows: Sequence[Sequence[Any]] | None = None,
+    ) -> None:
+        """`top_rows` are the first rows of a file that a person may have laid out."""
+        check_columns(len(header), name)
+        self.name = name
+        self.reading = reading
+        self.header = tuple(header)
+        self._top_rows = top_rows
+        given = list(header) if top_rows is None else list(map(cell_text, header))
+        self._positions = {
+            chosen: position
+            for position, chosen in enumerate(distinct_names(given, name))
+            if given[position] or top_rows is None or _is_used(position, top_rows)
+        }
+        self.names = tuple(self._positions)
+
+    @abstractmethod
+    def _chunks(self, positions: Sequence[int]) -> Iterator[Chunk]:
+        """Every row, in at least one chunk of bounded size."""
+
+    def _whole(self, positions: Sequence[int]) -> Chunk:
+        chunks = list(self._chunks(positions))
+        columns = {at: _joined([chunk.columns[at] for chunk in chunks]) for at in positions}
+        return Chunk(columns, sum(chunk.rows for chunk in chunks))
+
+    def _place(self, row: int) -> Place:
+        """Where a data row stands, counting them from 0."""
+        return Place(self.name)
+
+    def find(self, name: object) -> str:
+        """The column of that name, or the only one that differs just in letter case or spacing."""
+        name = str(name)
+        if name in self._positions:
+            return name
+        alike = self._names_by_key.get(name_key(name), [])
+        if len(alike) != 1:
+            problem = f"there is no column {name!r}"
+            raise RulecError(problem, suggest(name, alike or self.names), Place(self.name))
+        return alike[0]
+
+    def infer(
+        self,
+        columns: Iterable[str] | None = None,
+        types: Mapping[str, Type] | None = None,
+        target: str | None = None,
+    ) -> Table:
+        """Read for learning: work out the types that are not given, and trim text.
+
+        The cells of rows without a target are blanked, so that notes and totals shape no type.
+        """
+        declared = {self.find(name): Type(type) for name, type in (types or {}).items()}
+        names = list(self.names if columns is None else map(self.find, columns))
+        target = None if target is None else self.find(target)
+        names = list(dict.fromkeys(names if target is None else [*names, target]))
+        wanted = {self._positions[name] for name in (*names, *self.names[:1])}
+        chunk = self._whole(sorted(wanted))
+        if not chunk.rows:
+            raise RulecError("the table has no rows", "add some below the header", Place(self.name))
+
+        def column(name: str, unused: Mask | None) -> Column:
+            raw = raw_column(chunk.columns[self._positions[name]])
+            if unused is not None:
+                raw = raw.blanked(unused)
+            reader = ColumnReader(name, self.reading, self._doubted, True, name == target)
+            if name in declared:
+                return reader.read(raw, declared[name])
+            if name == target:
+                return infer_target(raw, reader, self.spelled)
+            return infer_column(raw, reader)
+
+        typed: dict[str, Column] = {}
+        unused = self._totals_row(chunk)
+        if target is not None:
+            typed[target] = self._located(target, 0, column, target, unused)
+            unused = missing if (missing := typed[target].missing()).any() else None
+        for name in names:
+            if name != target:
+                typed[name] = self._located(name, 0, column, name, unused)
+        return Table({name: typed[name] for name in names}, chunk.rows, self.name)
+
+    def read(
+        self,
+        types: Mapping[str, Type],
+        target: str | None = None,
+        columns: Mapping[str, str] | None = None,
+    ) -> Table:
+        """Read for scoring: as declared, with text untouched but for the `target`'s.
+
+        `columns` gives the column of each name that has another in the data.
+        """
+        positions = self._match(types, columns or {})
+        chunk = self._whole(sorted({*positions.values()} or {0}))
+        readers = {name: self._reader(name, target) for name in types}
+        return self._table(chunk, 0, types, positions, readers)
+
+    def batches(
+        self,
+        types: Mapping[str, Type],
+        target: str | None = None,
+        columns: Mapping[str, str] | None = None,
+    ) -> Iterator[Batch]:
+        """What `read` gives, in bounded memory. There is always at least one batch."""
+        positions = self._match(types, columns or {})
+        readers = {name: self._reader(name, target) for name in types}
+        for name, reader in readers.items():
+            reader.whole = partial(self._raw_batches, positions[name])
+        start = 0
+        for chunk in self._chunks(range(len(self.header))):
+            table = self._table(chunk, start, types, positions, readers)
+            yield Batch(table, chunk.fraction, self.header, chunk)
+            start += chunk.rows
+
+    @cached_property
+    def _names_by_key(self) -> dict[str, list[str]]:
+        by_key: dict[str, list[str]] = {}
+        for name in self.names:
+            by_key.setdefault(name_key(name), []).append(name)
+        return by_key
+
+    @cached_property
+    def _doubted(self) -> bool:
+        texts = {cell for row in self._top_rows or () for cell in row if isinstance(cell, str)}
+        return any("," in text for text in texts) and decimal_mark(texts) == ","
+
+    def _reader(self, name: str, target: str | None) -> ColumnReader:
+        return ColumnReader(name, self.reading, self._doubted, name == target, name == target)
+
+    def _raw_batches(self, position: int) -> Iterator[Raw]:
+        return (raw_column(chunk.columns[position]) for chunk in self._chunks([position]))
+
+    def _match(self, names: Iterable[str], columns: Mapping[str, str]) -> dict[str, int]:
+        wanted = {name: columns.get(name, name) for name in names}
+        exact = set(wanted.values())
+        positions = {}
+        for name, column in wanted.items():
+            found = self.find(column)
+            if found != column and found in exact:
+                fix = f"add it: {found!r} is another input"
+                raise RulecError(f"there is no column {column!r}", fix, Place(self.name))
+            positions[name] = self._positions[found]
+        return positions
+
+    def _table(
+        self,
+        chunk: Chunk,
+        start: int,
+        types: Mapping[str, Type],
+        positions: Mapping[str, int],
+        readers: Mapping[str, ColumnReader],
+    ) -> Table:
+        def column(name: str) -> Column:
+            return readers[name].read(raw_column(chunk.columns[positions[name]]), types[name])
+
+        typed = {name: self._located(name, start, column, name) for name in types}
+        return Table(typed, chunk.rows, self.name)
+
+    def _located(self, name: str, start: int, read: Callable[..., Column], *given: Any) -> Column:
+        try:
+            return read(*given)
+        except BadCell as fault:
+            row = start + fault.row
+            problem = f"column {name!r}, row {row + 1}: {fault.problem}"
+            raise RulecError(problem, fault.fix, self._place(row)) from None
+        except Unreadable as kind:
+            raise RulecError(
+                f"column {name!r} holds {kind}, which rules cannot test",
+                "convert it to numbers, text or dates, or leave it out with --exclude",
+                Place(self.name),
+            ) from None
+
+    def _totals_row(self, chunk: Chunk) -> Mask | None:
+        """The last row, if a sheet's first column calls it, and only it, a total."""
+        if self._top_rows is None or not self.names:
+            return None
+        first = raw_column(chunk.columns[self._positions[self.names[0]]][-1000:]).coded()
+        by_code = [*map(cell_text, first.cells), ""]
+        labels = [by_code[code] for code in first.codes.tolist()]
+        last = max((index for index, label in enumerate(labels) if label), default=0)
+        if name_key(labels[last]).rstrip(":") not in _TOTALS or labels.count(labels[last]) > 1:
+            return None
+        row = chunk.rows - len(labels) + last
+        notice(f"{self._place(row)}: the last row is a total ({labels[last]!r}), and is not data")
+        return np.arange(chunk.rows) == row
+
+
+def _is_used(position: int, rows: Sequence[Sequence[Any]]) -> bool:
+    return any(cell_text(row[position]) for row in rows if position < len(row))
+
+
+def _joined(parts: list[Any]) -> Cells:
+    if len(parts) == 1:
+        return parts[0]
+    tables = [pa.Table.from_arrays([part], names=["cells"]) for part in parts]
+    return pa.concat_tables(tables, promote_options="permissive").column(0)
+
+
+def _as_arrow(cells: Cells) -> pa.Array | pa.ChunkedArray:
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "biufM":
+        raw = raw_column(cells)
+        assert isinstance(raw, Native)
+        return to_arrow(raw.values, raw.blank)
+    if isinstance(cells, np.ndarray | list):
+        return text_array(list(map(read_text, cells)))
+    return cells
