@@ -13,7 +13,7 @@ _PACKAGES = {
     "postgres": "'rulec[postgres]'",
     "mysql": "'rulec[mysql]'",
     "clickhouse": "chdb",
-    "spark": "pyspark",
+    "spark": "'pyspark[sql]'",
 }
 
 

@@ -1,1 +1,1 @@
-"""x"""
+"""Checking that generated code answers as its rules do."""

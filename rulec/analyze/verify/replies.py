@@ -119,14 +119,14 @@ def table_replies(
     source: str,
     mapped: Mapping[str, str],
     stored: Mapping[str, Stored] | None,
+    limit: int | None = None,
 ) -> Iterator[tuple[list[Row], list[Reply]]]:
     """Batches of a real table's rows, with what the SELECT answers beside each."""
     selector = Selector.of(model, decision, database.dialect, mapped, stored)
     added = selector.added(_PREFIX, decision.has_probabilities)
     kept = list(dict.fromkeys(selector.columns.values()))
-    for batch in database.batches(
-        _query(database, selector, database.relation(source), added, kept)
-    ):
+    query = _query(database, selector, database.relation(source), added, kept)
+    for batch in database.batches(query if limit is None else f"{query} LIMIT {limit}"):
         cells = batch.select(kept).to_pylist()
         rows = [{input: row[name] for input, name in selector.columns.items()} for row in cells]
         yield list(rows), _replies(decision, added, batch)

@@ -44,7 +44,7 @@ class DuckDB(Database):
         self.connection.execute(sql)
 
     def _batches(self, sql: str) -> Iterator[pa.RecordBatch]:
-        reader = self.connection.execute(sql).to_arrow_reader(BATCH_ROWS)
+        reader = self.connection.sql(sql).to_arrow_reader(BATCH_ROWS)
         return at_least_one(reader, reader.schema)
 
 

@@ -1,5 +1,6 @@
 """Spark: a session that is lent, one in this process, or one reached by Spark Connect."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
@@ -79,6 +80,7 @@ _TYPE_NAMES = {
 
 
 def local_session(settings: Mapping[str, str] | None = None) -> SparkSession:
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     return SparkSession.builder.config(map={**_LOCAL, **(settings or {})}).getOrCreate()
 
 
