@@ -4,6 +4,7 @@
 """
 
 import os
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import count
 
@@ -40,8 +41,14 @@ class Engine:
                 database.execute(statement)
             database.commit()
 
-    def rows(self, query):
-        with connect(self.url) as database:
+    def rows(self, query, zone=None):
+        """What a query returns, in a session with the given time zone."""
+        with connect(self.url) as database, ExitStack() as stack:
+            if zone and self.name != "sqlite":
+                setting = "session_timezone =" if self.name == "clickhouse" else "TIME ZONE"
+                database.execute(f"SET {setting} '{zone}'")
+                if self.name == "spark":  # Its session outlives the connection.
+                    stack.callback(database.execute, "SET TIME ZONE LOCAL")
             return database.query(query).to_pylist()
 
     def new_name(self):
