@@ -19,6 +19,7 @@ DIALECTS = (
     *("duckdb", "sqlite", "postgres", "mysql", "clickhouse", "spark"),
     *("bigquery", "snowflake", "sqlserver"),
 )
+DEFAULT_DIALECT = "duckdb"
 ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "mssql": "sqlserver", "chdb": "clickhouse"}
 
 # Engines limit a function's arguments, and the depth of the tree that `a OR b OR ...` parses to.

@@ -8,12 +8,13 @@ from typing import Any
 
 import pyarrow as pa
 
+from rulec.analyze.verify.shortcut import Shortcut
 from rulec.data.database import Database
 from rulec.data.dialect import Stored
 from rulec.emit.sql.statements import Selector, limits_for
 from rulec.errors import InvalidRow
 from rulec.model.decisions import Decision, Model
-from rulec.model.evaluator import CELL_READERS, answer, facts_for, shaped
+from rulec.model.evaluator import CELL_READERS, facts_for, shaped
 from rulec.model.rules import TIE
 from rulec.model.types import Type
 from rulec.plan.columns import AddedColumns, list_text
@@ -75,9 +76,10 @@ class Reply:
 
 
 def evaluator_replies(model: Model, decision: Decision, rows: Sequence[Row]) -> Iterator[Reply]:
+    shortcut = Shortcut(decision)
     for row in rows:
         try:
-            got = answer(decision, facts_for(model, decision, row))
+            got = shortcut.answer(facts_for(model, decision, row))
             yield Reply.of(decision, got.prediction, got.confidence, got.rule, got.probabilities)
         except InvalidRow as invalid:
             yield Reply.invalid(decision, invalid.input)

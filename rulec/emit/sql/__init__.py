@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 
-from rulec.data.dialect import Dialect, Stored, dialect_named
+from rulec.data.dialect import DEFAULT_DIALECT, Dialect, Stored, dialect_named
 from rulec.emit.sql.statements import Selector, within_limits
 from rulec.errors import RulecError, suggest
 from rulec.model.decisions import Model
 
-DEFAULT_DIALECT = "duckdb"
 FORMS = ("expression", "select", "view", "dbt")
 
 
