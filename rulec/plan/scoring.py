@@ -7,6 +7,7 @@ from rulec.data.options import ReadOptions
 from rulec.data.source import Batch, Source
 from rulec.data.sources import open_source
 from rulec.errors import RulecError, suggest
+from rulec.messages import progress
 from rulec.model.decisions import Model
 from rulec.model.types import Type
 from rulec.plan.batch import Scorer, score_table
@@ -36,6 +37,8 @@ def score_batches(
     scorer = Scorer(model, decision)
     for batch in source.batches(input_types(model, decision, columns), columns=columns or {}):
         yield batch, scorer.score(batch.table)
+        if batch.fraction is not None:
+            progress("Scoring", batch.fraction)
     scorer.report()
 
 

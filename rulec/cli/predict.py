@@ -1,0 +1,59 @@
+"""rulec predict"""
+
+import sys
+
+import click
+
+from rulec.cli.data_options import data_options
+from rulec.cli.options import (
+    decision_option,
+    map_option,
+    model_argument,
+    output_option,
+    prefix_option,
+)
+from rulec.cli.output import Exit
+from rulec.cli.progress import showing_progress
+from rulec.data.options import ReadOptions
+
+
+@click.command("predict")
+@model_argument
+@click.argument("data")
+@output_option
+@click.option("--proba", is_flag=True, help="Add each class's probability, as p_<class>.")
+@prefix_option
+@decision_option
+@map_option
+@data_options
+def command(
+    model_path: str,
+    data: str,
+    output: str | None,
+    proba: bool,
+    prefix: str | None,
+    decision: str | None,
+    columns: dict[str, str],
+    reading: ReadOptions,
+) -> None:
+    """Write DATA's columns, then each row's prediction, confidence and rule.
+
+    The output is CSV, or what the name after -o says: .tsv, .csv.gz or .parquet. The exit status
+    is 1 if a row was invalid and so got no answer.
+
+    \b
+    Examples:
+      rulec predict golf.rules golf.csv
+      rulec predict churn.rules customers.parquet --proba -o scored.parquet
+      rulec predict loans.rules applications.xlsx --map income="Annual income"
+    """
+    from rulec.data.sources import open_source
+    from rulec.plan.results import write_scored
+    from rulec.read.models import load_model
+
+    model, source = load_model(model_path), open_source(data, reading)
+    destination = sys.stdout.buffer if output is None or output == "-" else output
+    with showing_progress():
+        invalid = write_scored(model, source, destination, decision, columns, prefix, proba)
+    if invalid:
+        sys.exit(Exit.FINDING)

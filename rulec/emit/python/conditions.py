@@ -1,0 +1,123 @@
+"""Value sets as Python tests."""
+
+import math
+import struct
+from collections.abc import Iterable, Sequence
+
+from rulec.emit.python.layout import Brackets, Chain, Code, parenthesized
+from rulec.emit.python.values import literal
+from rulec.model.sets import Cut, Members, Ranges, ValueSet
+from rulec.model.types import Type, Value, from_ordinal, sorted_values
+
+_LARGEST_SINGLE = 3e38
+
+
+def all_of(tests: Iterable[Code]) -> Code:
+    operands = [operand for test in tests for operand in _operands(test, "and")]
+    if len(operands) == 1:
+        return operands[0]
+    wrapped = [parenthesized(each) if _joins(each, "or") else each for each in operands]
+    return Chain(wrapped, ["and"] * (len(wrapped) - 1))
+
+
+def any_of(tests: Iterable[Code]) -> Code:
+    operands = [operand for test in tests for operand in _operands(test, "or")]
+    return operands[0] if len(operands) == 1 else Chain(operands, ["or"] * (len(operands) - 1))
+
+
+def test_code(name: str, values: ValueSet, may_be_none: bool) -> Code:
+    """Whether the variable is in a set, which must leave something in and something out."""
+    if values.type is Type.BOOLEAN:
+        return _boolean_test(name, values, may_be_none)
+    if not values.has_known or not (~values).has_known:
+        return _compare(name, "is" if values.missing else "is not", "None")
+    test, passes_none = _known_test(name, values)
+    if not may_be_none or passes_none is values.missing:
+        return test
+    if values.missing:
+        return any_of([_compare(name, "is", "None"), test])
+    return all_of([_compare(name, "is not", "None"), test])
+
+
+def raw_test_code(name: str, values: Ranges) -> Code:
+    """The test of a number that has not been read, for a set with at most one cut.
+
+    NaN takes the way of a missing value, and any other missing value raises TypeError.
+    """
+    if not values.cuts:
+        return f"isnan({name})" if values.missing else f"not isnan({name})"
+    [cut] = values.cuts
+    # NumPy rounds a threshold to compare it with a 32-bit float. Of `<= a` and `< b`, where b is
+    # the double after a, one always rounds in the direction that changes nothing.
+    above = cut.key
+    below = math.nextafter(above, -math.inf)
+    inclusive = _as_single(below) <= below and (cut.after or _as_single(above) < above)
+    lower, upper = ("<=", ">") if inclusive else ("<", ">=")
+    operator = lower if values.from_start != values.missing else upper
+    subject = f"not {name}" if values.missing else name
+    return _compare(subject, operator, literal(below if inclusive else above))
+
+
+def _as_single(number: float) -> float:
+    if abs(number) > _LARGEST_SINGLE:
+        return number
+    return float(struct.unpack("f", struct.pack("f", number))[0])
+
+
+def _boolean_test(name: str, values: ValueSet, may_be_none: bool) -> Code:
+    if not may_be_none:
+        return name if True in values else f"not {name}"
+    inside = [each for each in (True, False, None) if each in values]
+    if len(inside) == 1:
+        return _compare(name, "is", repr(inside[0]))
+    return _compare(name, "is not", repr(({True, False, None} - {*inside}).pop()))
+
+
+def _known_test(name: str, values: ValueSet) -> tuple[Code, bool | None]:
+    """The test of a known value, and whether None passes it, or None if that would raise."""
+    if isinstance(values, Members):
+        return _listed(name, sorted_values(values.listed), values.negated), values.negated
+    for negated, side in ((False, values), (True, ~values)):
+        points = [_point(values.type, *interval) for interval in side.intervals()]
+        if None not in points:
+            return _listed(name, sorted_values(points), negated), negated
+    return any_of(_interval(name, values.type, *each) for each in values.intervals()), None
+
+
+def _listed(name: str, values: Sequence[Value], negated: bool) -> Code:
+    if len(values) == 1:
+        return _compare(name, "!=" if negated else "==", literal(values[0]))
+    members = Brackets("{", [literal(value) for value in values], "}")
+    return _compare(name, "not in" if negated else "in", members)
+
+
+def _point(type: Type, low: Cut | None, high: Cut | None) -> Value | None:
+    if low is None or high is None:
+        return None
+    value = from_ordinal(low.key, type)
+    return value if Cut.at(value, after=True) == high else None
+
+
+def _interval(name: str, type: Type, low: Cut | None, high: Cut | None) -> Code:
+    if (point := _point(type, low, high)) is not None:
+        return _compare(name, "==", literal(point))
+    if high is None:
+        assert low is not None
+        return _compare(name, ">" if low.after else ">=", literal(low.value))
+    below = "<=" if high.after else "<"
+    if low is None:
+        return _compare(name, below, literal(high.value))
+    operands = [literal(low.value), name, literal(high.value)]
+    return Chain(operands, ["<" if low.after else "<=", below])
+
+
+def _compare(left: Code, operator: str, right: Code) -> Chain:
+    return Chain([left, right], [operator])
+
+
+def _joins(code: Code, operator: str) -> bool:
+    return isinstance(code, Chain) and code.operators[0] == operator
+
+
+def _operands(code: Code, operator: str) -> Sequence[Code]:
+    return code.operands if isinstance(code, Chain) and _joins(code, operator) else [code]

@@ -1,0 +1,116 @@
+"""The body of `score` for a large model: the tests once more, with nothing else in the way.
+
+A call or a check for each input would cost more than the tests on a row's path do. So numbers are
+compared as they come, and whatever that cannot handle goes the long way, through `_answer`.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rulec.emit.python.conditions import raw_test_code, test_code
+from rulec.emit.python.decisions import DecisionWriter
+from rulec.emit.python.layout import Code, call, statement
+from rulec.emit.python.scope import Known, indented, plan_lines
+from rulec.emit.python.values import literal
+from rulec.errors import InvalidRow
+from rulec.model.inputs import Input
+from rulec.model.rules import Condition, Ref
+from rulec.model.sets import Ranges
+from rulec.model.types import Type, Value
+from rulec.plan.nodes import Arm, Choice, Leaf, Plan, conditions_of
+
+_FEW_RULES = 16  # A module that can be read at a glance says each test once.
+_EXACT_INTEGERS = 2**53
+
+
+def has_shortcut(writer: DecisionWriter) -> bool:
+    # The long way prepares values a second time, which must leave them as they are.
+    settled = all(
+        _is_settled(each, value)
+        for each in writer.scope.inputs
+        for value in (each.default, each.else_value)
+        if value is not None
+    )
+    return settled and writer.decision.hit.picks_one and len(writer.decision.rules) > _FEW_RULES
+
+
+def shortcut_lines(writer: DecisionWriter, long_way: Code) -> Iterator[str]:
+    scope = writer.scope
+    plan = _merged(writer, writer.plan)
+    tests = list(conditions_of(plan))
+    read_first = {ref for earlier in scope.chain[:-1] for ref in earlier.refs}
+    read_first.update(test.ref for test in tests if not _is_one_comparison(test))
+    raw = {
+        Ref(each.name): each
+        for each in scope.inputs
+        if each.type is Type.NUMBER and not (each.domain or each.required)
+        if Ref(each.name) not in read_first
+    }
+
+    def test(condition: Condition, known: Known) -> Code:
+        ref, values = condition.ref, condition.values
+        if ref not in raw:
+            return scope.test(condition, known)
+        assert isinstance(values, Ranges)
+        return raw_test_code(scope.names[ref], values.with_missing(raw[ref].default in values))
+
+    def leaf(index: int | None, depth: int) -> list[str]:
+        if index is None and writer.votes:
+            return indented(depth, "raise LookupError")
+        return statement(depth, "return ", literal(writer.prediction(index)))
+
+    for each in scope.inputs:
+        if Ref(each.name) not in raw:
+            yield from _reading(writer, each)
+    yield from scope.earlier_decisions({test.ref for test in tests})
+    if not (raw or writer.votes):
+        yield from plan_lines(plan, test, leaf, 1)
+        return
+    yield from indented(1, "try:")
+    yield from plan_lines(plan, test, leaf, 2)
+    if writer.votes:
+        yield from indented(1, "except (TypeError, LookupError):  # Not a number, or time to vote.")
+    else:
+        yield from indented(1, "except TypeError:  # None, or something else that is not a number.")
+    yield from statement(2, "return ", long_way)
+
+
+def _reading(writer: DecisionWriter, input: Input) -> Iterator[str]:
+    name = writer.scope.names[Ref(input.name)]
+    listed = input.domain.listed if input.domain and input.type is Type.TEXT else None
+    depth = 1
+    if listed and all(_is_settled(input, value) for value in listed):
+        yield from statement(1, "if ", test_code(name, ~input.allowed, True), ":")
+        depth = 2
+    yield from statement(depth, f"{name} = ", call(f"read_{input.type}", [name]))
+    yield from writer.scope.preparation(input, depth)
+
+
+def _is_settled(input: Input, value: Value) -> bool:
+    try:
+        return input.prepare(value) == value
+    except InvalidRow:
+        return False
+
+
+def _is_one_comparison(test: Condition) -> bool:
+    values = test.values
+    if not isinstance(values, Ranges):
+        return False
+    return len(values.cuts) <= 1 and all(abs(cut.key) < _EXACT_INTEGERS for cut in values.cuts)
+
+
+def _merged(writer: DecisionWriter, plan: Plan) -> Plan:
+    """The plan without the last tests of each choice that do not change the prediction."""
+    if isinstance(plan, Leaf):
+        return plan
+
+    def result(end: Plan) -> Any:
+        if isinstance(end, Choice) or (end.rule is None and writer.votes):
+            return end
+        return writer.prediction(end.rule)
+
+    arms = [Arm(arm.conditions, _merged(writer, arm.then)) for arm in plan.arms]
+    while arms and result(arms[-1].then) == result(plan.otherwise):
+        arms.pop()
+    return Choice(tuple(arms), plan.otherwise) if arms else plan.otherwise
