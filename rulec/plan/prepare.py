@@ -42,7 +42,7 @@ def holds(column: Column, values: ValueSet) -> Mask:
         by_code = np.full(len(column.categories) + 1, values.negated)
         by_code[codes_of(values.listed, column)] = not values.negated
         by_code[-1] = values.missing
-        return by_code[column.values]
+        return by_code.take(column.values)
     keys = ordinals([cut.key for cut in values.cuts], column.type)
     if len(keys) > _FEW_CUTS:
         inside: Mask = np.searchsorted(keys, column.values, "right") % 2 != values.from_start

@@ -92,7 +92,7 @@ class Scores:
 
     def answer(self, row: int) -> Answer:
         """One row's answer, as the reference evaluator gives it."""
-        answer = self.answers[self.chosen[row]]
+        answer = self.answers[int(self.chosen[row])]
         if self.votes is None:
             return answer
         at = np.searchsorted(self.votes.rows, row)

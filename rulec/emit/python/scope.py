@@ -23,7 +23,7 @@ class Scope:
         self.inputs = model.inputs_of(decision)
         self.chain = model.chain(decision)
         identifiers = Identifiers()
-        given = identifiers.for_all(each.name for each in (*self.inputs, *self.chain))
+        given = identifiers.for_all([x.name for x in self.inputs] + [x.name for x in self.chain])
         self.names = {Ref(name): identifier for name, identifier in given.items()}
         for earlier in self.chain[:-1]:
             for ref in earlier.answer_refs:
