@@ -13,6 +13,7 @@ from rulec.analyze.edge_rows import edge_rows
 from rulec.emit.python import emit_python, load_module, shortcut
 from rulec.model.decisions import Hit
 from rulec.model.evaluator import Answer
+from rulec.model.types import Type
 from rulec.read.rule_text import parse_rules
 from tests.plan import shapes
 from tests.plan.tables import MODELS, assert_same, random_models, reference
@@ -138,6 +139,7 @@ def written(tmp_path_factory):
     models = [
         *random_models(MODELS // 5),
         *random_models(MODELS // 10, policies=(Hit.FIRST,), max_rules=60),
+        *random_models(MODELS // 10, types=(Type.BOOLEAN, Type.NUMBER), max_rules=60),
         shapes.tree(100),
         shapes.blended_tree(40),
     ]

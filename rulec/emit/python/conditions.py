@@ -25,7 +25,7 @@ def any_of(tests: Iterable[Code]) -> Code:
     return operands[0] if len(operands) == 1 else Chain(operands, ["or"] * (len(operands) - 1))
 
 
-def test_code(name: str, values: ValueSet, may_be_none: bool) -> Code:
+def membership(name: str, values: ValueSet, may_be_none: bool) -> Code:
     """Whether the variable is in a set, which must leave something in and something out."""
     if values.type is Type.BOOLEAN:
         return _boolean_test(name, values, may_be_none)
@@ -39,7 +39,7 @@ def test_code(name: str, values: ValueSet, may_be_none: bool) -> Code:
     return all_of([_compare(name, "is not", "None"), test])
 
 
-def raw_test_code(name: str, values: Ranges) -> Code:
+def raw_comparison(name: str, values: Ranges) -> Code:
     """The test of a number that has not been read, for a set with at most one cut.
 
     NaN takes the way of a missing value, and any other missing value raises TypeError.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Set
 
-from rulec.emit.python.conditions import all_of, test_code
+from rulec.emit.python.conditions import all_of, membership
 from rulec.emit.python.layout import INDENT, Brackets, Code, call, statement
 from rulec.emit.python.values import ANNOTATIONS, Identifiers, literal
 from rulec.model.decisions import Decision, Model
@@ -51,7 +51,7 @@ class Scope:
     def test(self, condition: Condition, known: Known) -> Code:
         ref = condition.ref
         may_be_none = ref in self._nullable and ref not in known
-        return test_code(self.names[ref], condition.values, may_be_none)
+        return membership(self.names[ref], condition.values, may_be_none)
 
     def function_name(self, verb: str, decision: Decision) -> str:
         return f"_{verb}_{self.names[Ref(decision.name)]}"
@@ -78,7 +78,7 @@ class Scope:
 
         def when(values: ValueSet, head: str, code: Code) -> Iterator[str]:
             if values:
-                yield from statement(depth, "if ", test_code(name, values, True), ":")
+                yield from statement(depth, "if ", membership(name, values, True), ":")
                 yield from statement(depth + 1, head, code)
 
         def replace(values: ValueSet, value: Value | None) -> Iterator[str]:
@@ -120,17 +120,26 @@ def plan_lines(
     leaf: Callable[[int | None, int], Iterable[str]],
     depth: int,
     known: Known = frozenset(),
+    either: Callable[[Code, Plan, Plan], Code | None] = lambda *_: None,
 ) -> Iterator[str]:
-    """Each arm ends in a `return`, so there is no `elif`, of which CPython takes only so many."""
+    """Each arm ends in a `return`, so there is no `elif`, of which CPython takes only so many.
+
+    `either` may give one expression for the last test of a choice and its two outcomes.
+    """
     if isinstance(plan, Leaf):
         yield from leaf(plan.rule, depth)
         return
     for arm in plan.arms:
-        yield from statement(depth, "if ", all_of(test(c, known) for c in arm.conditions), ":")
-        yield from plan_lines(arm.then, test, leaf, depth + 1, _passing(arm.conditions, known))
+        tests = all_of(test(condition, known) for condition in arm.conditions)
+        if arm is plan.arms[-1] and (result := either(tests, arm.then, plan.otherwise)):
+            yield from statement(depth, "return ", result)
+            return
+        yield from statement(depth, "if ", tests, ":")
+        inside = _passing(arm.conditions, known)
+        yield from plan_lines(arm.then, test, leaf, depth + 1, inside, either)
         if len(arm.conditions) == 1 and arm.conditions[0].values.missing:
             known |= {arm.conditions[0].ref}
-    yield from plan_lines(plan.otherwise, test, leaf, depth, known)
+    yield from plan_lines(plan.otherwise, test, leaf, depth, known, either)
 
 
 def gate_lines(

@@ -7,9 +7,9 @@ compared as they come, and whatever that cannot handle goes the long way, throug
 from collections.abc import Iterator
 from typing import Any
 
-from rulec.emit.python.conditions import raw_test_code, test_code
+from rulec.emit.python.conditions import membership, raw_comparison
 from rulec.emit.python.decisions import DecisionWriter
-from rulec.emit.python.layout import Code, call, statement
+from rulec.emit.python.layout import Code, call, parenthesized, statement
 from rulec.emit.python.scope import Known, indented, plan_lines
 from rulec.emit.python.values import literal
 from rulec.errors import InvalidRow
@@ -52,22 +52,28 @@ def shortcut_lines(writer: DecisionWriter, long_way: Code) -> Iterator[str]:
         if ref not in raw:
             return scope.test(condition, known)
         assert isinstance(values, Ranges)
-        return raw_test_code(scope.names[ref], values.with_missing(raw[ref].default in values))
+        return raw_comparison(scope.names[ref], values.with_missing(raw[ref].default in values))
 
     def leaf(index: int | None, depth: int) -> list[str]:
         if index is None and writer.votes:
             return indented(depth, "raise LookupError")
         return statement(depth, "return ", literal(writer.prediction(index)))
 
+    def either(tests: Code, then: Plan, otherwise: Plan) -> Code | None:
+        passed, failed = _result(writer, then), _result(writer, otherwise)
+        if not (isinstance(passed, bool) and isinstance(failed, bool)):
+            return None
+        return parenthesized(tests, "bool" if passed else "not bool")
+
     for each in scope.inputs:
         if Ref(each.name) not in raw:
             yield from _reading(writer, each)
     yield from scope.earlier_decisions({test.ref for test in tests})
     if not (raw or writer.votes):
-        yield from plan_lines(plan, test, leaf, 1)
+        yield from plan_lines(plan, test, leaf, 1, either=either)
         return
     yield from indented(1, "try:")
-    yield from plan_lines(plan, test, leaf, 2)
+    yield from plan_lines(plan, test, leaf, 2, either=either)
     if writer.votes:
         yield from indented(1, "except (TypeError, LookupError):  # Not a number, or time to vote.")
     else:
@@ -80,7 +86,7 @@ def _reading(writer: DecisionWriter, input: Input) -> Iterator[str]:
     listed = input.domain.listed if input.domain and input.type is Type.TEXT else None
     depth = 1
     if listed and all(_is_settled(input, value) for value in listed):
-        yield from statement(1, "if ", test_code(name, ~input.allowed, True), ":")
+        yield from statement(1, "if ", membership(name, ~input.allowed, True), ":")
         depth = 2
     yield from statement(depth, f"{name} = ", call(f"read_{input.type}", [name]))
     yield from writer.scope.preparation(input, depth)
@@ -100,17 +106,18 @@ def _is_one_comparison(test: Condition) -> bool:
     return len(values.cuts) <= 1 and all(abs(cut.key) < _EXACT_INTEGERS for cut in values.cuts)
 
 
+def _result(writer: DecisionWriter, plan: Plan) -> Any:
+    """The prediction, if it is settled, or else the plan itself."""
+    if isinstance(plan, Choice) or (plan.rule is None and writer.votes):
+        return plan
+    return writer.prediction(plan.rule)
+
+
 def _merged(writer: DecisionWriter, plan: Plan) -> Plan:
     """The plan without the last tests of each choice that do not change the prediction."""
     if isinstance(plan, Leaf):
         return plan
-
-    def result(end: Plan) -> Any:
-        if isinstance(end, Choice) or (end.rule is None and writer.votes):
-            return end
-        return writer.prediction(end.rule)
-
     arms = [Arm(arm.conditions, _merged(writer, arm.then)) for arm in plan.arms]
-    while arms and result(arms[-1].then) == result(plan.otherwise):
+    while arms and _result(writer, arms[-1].then) == _result(writer, plan.otherwise):
         arms.pop()
     return Choice(tuple(arms), plan.otherwise) if arms else plan.otherwise
