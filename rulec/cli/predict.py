@@ -12,7 +12,7 @@ from rulec.cli.options import (
     output_option,
     prefix_option,
 )
-from rulec.cli.output import Exit
+from rulec.cli.output import Exit, refuse_to_overwrite
 from rulec.cli.progress import showing_progress
 from rulec.data.options import ReadOptions
 
@@ -51,6 +51,7 @@ def command(
     from rulec.plan.results import write_scored
     from rulec.read.models import load_model
 
+    refuse_to_overwrite(output, model_path, data)
     model, source = load_model(model_path), open_source(data, reading)
     destination = sys.stdout.buffer if output is None or output == "-" else output
     with showing_progress():

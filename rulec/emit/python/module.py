@@ -48,8 +48,8 @@ def emit_python(model: Model, decision: str | None = None) -> str:
     used = names_in(rules) | names_in(program)
     borrowed = readers_for(used)
     imports = imports_for(used | names_in(borrowed))
-    parts = [part.strip() for part in (rules, borrowed, program)]
-    return render("python/module.py.j2", imports=imports, parts=parts)
+    parts = {"rules": rules.strip(), "borrowed": borrowed, "program": program.strip()}
+    return render("python/module.py.j2", imports=imports, **parts)
 
 
 def load_module(source: str) -> ModuleType:

@@ -1,0 +1,53 @@
+"""One scikit-learn tree, both as scikit-learn runs it and as rules."""
+
+from dataclasses import replace
+
+import pandas as pd
+from sklearn.tree import DecisionTreeClassifier
+
+import rulec
+from rulec.model.inputs import Input
+from rulec.model.rules import Condition
+from rulec.model.sets import Members
+from rulec.model.types import Type
+
+
+class SameTree:
+    """Text is coded by order of appearance, with -1 for missing and unseen values."""
+
+    def __init__(self, train):
+        inputs = train.iloc[:, :-1]
+        texts = inputs.select_dtypes(exclude="number")
+        self.names = list(inputs)
+        self.categories = {name: pd.Index(cells.dropna().unique()) for name, cells in texts.items()}
+        self.tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2, random_state=0)
+        self.tree.fit(self.coded(train), train.iloc[:, -1].to_numpy(object))
+        self.coded_rules = rulec.from_sklearn(self.tree, feature_names=self.names, target="answer")
+
+    def coded(self, frame):
+        codes = {name: values.get_indexer(frame[name]) for name, values in self.categories.items()}
+        return frame[self.names].assign(**codes).to_numpy("float32")
+
+    def predict(self, frame):
+        return self.tree.predict(self.coded(frame))
+
+    def rules(self):
+        """The tree over the table as it is: each test on codes becomes one on categories."""
+        model = self.coded_rules.model
+        decision = model.decision()
+
+        def decoded(test):
+            if test.ref.name not in self.categories:
+                return test
+            others = -1.0 in test.values
+            coded = enumerate(self.categories[test.ref.name].tolist())
+            listed = frozenset(each for code, each in coded if (code in test.values) != others)
+            return Condition(test.ref, Members(Type.TEXT, listed, others, others))
+
+        rules = [replace(r, conditions=tuple(map(decoded, r.conditions))) for r in decision.rules]
+        inputs = [
+            Input(each.name, Type.TEXT) if each.name in self.categories else each
+            for each in model.inputs
+        ]
+        decisions = (replace(decision, rules=tuple(rules)),)
+        return rulec.RuleSet(replace(model, inputs=tuple(inputs), decisions=decisions))
