@@ -22,12 +22,12 @@ Interval = tuple[Cut | None, Cut | None]
 def print_model(model: Model, *, format_line: bool = False) -> str:
     tests: dict[tuple[Ref, int], str] = {}
     blocks = [
-        _comments(model.header_comments),
+        comment_lines(model.header_comments),
         [f"format {FORMAT}"] if format_line else [],
         [line for each in model.inputs for line in _lines(each, input_phrases(each))],
         *(_decision_lines(each, tests) for each in model.decisions),
         [line for each in model.examples for line in _lines(each, example_phrases(each))],
-        _comments(model.closing_comments),
+        comment_lines(model.closing_comments),
     ]
     return render("rules/model.rules.j2", blocks=blocks)
 
@@ -60,6 +60,8 @@ def point_of(interval: Interval) -> Value | None:
 
 def holes_in(values: Ranges) -> list[Value] | None:
     """The known values that a set leaves out, if it leaves out only single ones."""
+    if not values.from_start or len(values.cuts) % 2:
+        return None
     holes = [point_of(interval) for interval in (~values).intervals()]
     return None if None in holes else [hole for hole in holes if hole is not None]
 
@@ -133,7 +135,7 @@ def _member_tests(name: str, values: Members) -> list[str]:
 
 
 def _ranges(name: str, values: Ranges) -> list[str]:
-    if values.from_start and len(values.cuts) % 2 == 0 and (holes := holes_in(values)) is not None:
+    if (holes := holes_in(values)) is not None:
         return [_membership(name, holes, negated=True)]
     tests, points = [], []
     for low, high in values.intervals():
@@ -185,15 +187,15 @@ def _decision_lines(decision: Decision, tests: dict[tuple[Ref, int], str]) -> li
 
 def _lines(written: Written, phrases: list[str], indent: str = "") -> list[str]:
     lines = _wrapped(phrases, indent)
-    above = _comments(written.comments_above, indent) if written.comments_above else []
+    above = comment_lines(written.comments_above, indent) if written.comments_above else []
     if written.comment_beside:
-        *earlier, beside = _comments([written.comment_beside])
+        *earlier, beside = comment_lines([written.comment_beside])
         above += [indent + comment for comment in earlier]
         lines[-1] += f"  {beside}"
     return above + lines
 
 
-def _comments(comments: Iterable[str], indent: str = "") -> list[str]:
+def comment_lines(comments: Iterable[str], indent: str = "") -> list[str]:
     """A comment that does not start with # gets one, on each of its lines."""
     lines = (line for comment in comments for line in re.split(r"\r\n?|\n", comment))
     return [indent + (line if line.startswith("#") else f"# {line}").rstrip() for line in lines]

@@ -2,17 +2,94 @@
 
 from pathlib import Path
 
+from rulec.data.text_files import read_text_file, reading_file
+from rulec.data.workbooks import WORKBOOK_SUFFIXES
 from rulec.errors import Place, RulecError
 from rulec.files import FilePath
+from rulec.messages import notice, plural
 from rulec.model.decisions import Model
-from rulec.read.rule_text import parse_rules
+from rulec.model.rules import Condition, Ref
+from rulec.model.sets import ValueSet
+from rulec.read.drafts import Draft
+from rulec.read.rule_text import draft_rules, refuse_oversize
+from rulec.read.validation.models import validated
+
+_DMN_SUFFIXES = (".dmn", ".xml")
+_TEXT_TABLE_SUFFIXES = (".csv", ".tsv")
+_MOST_NOTICES = 5
 
 
 def load_model(path: FilePath, *, quiet: bool = False) -> Model:
-    """Read a rule file, decision table or DMN file."""
-    try:
-        text = Path(path).read_bytes().decode("utf-8-sig")
-    except OSError as error:
-        problem = f"cannot read the file ({error.strerror})"
-        raise RulecError(problem, "check its name", Place(str(path))) from None
-    return parse_rules(text, str(path))
+    """Read a rule file, a decision table or a DMN file, as its suffix says.
+
+    Unless `quiet`, a rule that can never hold gets a notice.
+    """
+    model = validated(_draft_model(Path(path)))
+    if not quiet:
+        notice_impossible(model)
+    return model
+
+
+def is_rule_file(path: FilePath) -> bool:
+    others = (*_DMN_SUFFIXES, *_TEXT_TABLE_SUFFIXES, *WORKBOOK_SUFFIXES)
+    return Path(path).suffix.lower() not in others
+
+
+def rule_file_text(path: Path) -> str:
+    _refuse_oversize_file(path)
+    return read_text_file(path)
+
+
+def _refuse_oversize_file(path: Path) -> None:
+    with reading_file(str(path)):
+        refuse_oversize(path.stat().st_size, str(path))
+
+
+def _draft_model(path: Path) -> Draft:
+    source, suffix = str(path), path.suffix.lower()
+    if is_rule_file(path):
+        return draft_rules(rule_file_text(path), source)
+    _refuse_oversize_file(path)
+    draft = Draft(source)
+    # The readers of the rarer kinds are imported late, to keep start-up short.
+    if suffix in _DMN_SUFFIXES:
+        from rulec.read.dmn.decisions import add_definitions
+
+        with reading_file(source):
+            add_definitions(draft, path.read_bytes())
+        return draft
+    from rulec.read.tables import grids, rules
+
+    if suffix in _TEXT_TABLE_SUFFIXES:
+        rules.add_tables(draft, [grids.csv_grid(path)])
+    elif suffix in (".xlsx", ".xlsm"):
+        rules.add_tables(draft, grids.workbook_grids(path, draft.faults))
+    else:
+        problem = f"in a {suffix} workbook rulec cannot tell a formula from a value"
+        raise RulecError(problem, "save the decision table as .xlsx or .csv", Place(source))
+    return draft
+
+
+def notice_impossible(model: Model) -> None:
+    """Point at the test that makes a rule impossible, as in `age < 18 and age > 65`."""
+    can_hold: dict[tuple[Ref, int], bool] = {}
+    found: list[Condition] = []
+    for rule in (rule for decision in model.decisions for rule in decision.rules):
+        region: dict[Ref, ValueSet] = {}
+        for test in rule.conditions:
+            ref, values = test.ref, test.values
+            if ref in region:
+                values &= region[ref]
+                holds = bool(values & model.possible(ref))
+            elif (holds := can_hold.get((ref, id(values)))) is None:
+                holds = can_hold[ref, id(values)] = bool(values & model.possible(ref))
+            region[ref] = values
+            if not holds:
+                found.append(test)
+                break
+    for test in found[:_MOST_NOTICES]:
+        problem = f"this rule can never hold: no value of {str(test.ref)!r} passes its tests"
+        notice(str(RulecError(problem, "correct the test, or remove the rule", test.place)))
+    if len(found) > _MOST_NOTICES:
+        more = plural(len(found) - _MOST_NOTICES, "more rule")
+        notice(f"{more} can never hold; `rulec check` lists them")

@@ -34,6 +34,11 @@ def _language() -> tuple[Lark, Lexicon]:
     return grammar, Lexicon(grammar)
 
 
+def terminal_pattern(name: str) -> str:
+    """The regular expression of one of the grammar's terminals."""
+    return _language()[0].get_terminal(name).pattern.to_regexp()
+
+
 class StatementReader:
     """Yields the statements of a text. Faults, and comments on no statement, go to the draft."""
 

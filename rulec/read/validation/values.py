@@ -1,5 +1,6 @@
 """Literals as values of a declared type, and the declarations that hold them."""
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from rulec.model.sets import ValueSet
 from rulec.model.types import INT64_MAX, INT64_MIN, Type, Value, literal_text, value_text
 from rulec.read.drafts import DomainDraft, InputDraft, Literal, Name, OutputDraft, Statement
 
-TYPE_OF_VALUE: dict[type, Type] = {
+_TYPE_OF_VALUE: dict[type, Type] = {
     str: Type.TEXT,
     float: Type.NUMBER,
     int: Type.INTEGER,
@@ -50,7 +51,7 @@ class Slot(NamedTuple):
         if value == "" or value is None:
             problem = "the empty string counts as missing" if value == "" else "a value is needed"
             raise RulecError(problem, "write a value, or `missing` (`is missing` in a test)", place)
-        found = TYPE_OF_VALUE[type(value)]
+        found = _TYPE_OF_VALUE[type(value)]
         if self.type is Type.INTEGER and isinstance(value, int | float):
             if not INT64_MIN <= value <= INT64_MAX:
                 raise RulecError(
@@ -89,6 +90,14 @@ class Slot(NamedTuple):
 
     def member_or_missing(self, literal: Literal) -> Value | None:
         return None if literal.value is None else self.member(literal)
+
+
+def type_holding(values: Iterable[Value]) -> Type:
+    """The commonest type among some values, widened to hold those of its kin."""
+    types = Counter(_TYPE_OF_VALUE[type(value)] for value in values)
+    [(commonest, _)] = types.most_common(1)
+    wider = {Type.INTEGER: Type.NUMBER, Type.DATE: Type.DATETIME}.get(commonest)
+    return wider if wider and wider in types else commonest
 
 
 def shown(value: Value) -> str:

@@ -1,0 +1,42 @@
+"""A set of values as the tests in one cell of a decision table or a DMN file."""
+
+from collections.abc import Callable
+
+from rulec.emit.rule_text import Interval, holes_in, point_of
+from rulec.model.sets import Members, ValueSet
+from rulec.model.types import Value, sorted_values
+
+Spelling = Callable[[Value | None], str]
+
+
+def tests_text(values: ValueSet, spelt: Spelling) -> str:
+    """For a set that is neither empty nor everything. `not(...)` lets a missing value through."""
+    excluded = excluded_values(values)
+    if excluded is not None:
+        listed: list[Value | None] = [*excluded] if values.missing else [*excluded, None]
+        return f"not({', '.join(map(spelt, listed))})"
+    if isinstance(values, Members):
+        tests = [spelt(value) for value in sorted_values(values.listed)]
+    else:
+        tests = [_interval_text(interval, spelt) for interval in values.intervals()]
+    return ", ".join([*tests, spelt(None)] if values.missing else tests)
+
+
+def excluded_values(values: ValueSet) -> list[Value] | None:
+    """The known values that a set leaves out, if they can be listed."""
+    if isinstance(values, Members):
+        return sorted_values(values.listed) if values.negated else None
+    return holes_in(values)
+
+
+def _interval_text(interval: Interval, spelt: Spelling) -> str:
+    low, high = interval
+    if (point := point_of(interval)) is not None:
+        return spelt(point)
+    if low and high:
+        ends = f"{spelt(low.value)}..{spelt(high.value)}"
+        return f"{'(' if low.after else '['}{ends}{']' if high.after else ')'}"
+    if high:
+        return f"{'<=' if high.after else '<'} {spelt(high.value)}"
+    assert low
+    return f"{'>' if low.after else '>='} {spelt(low.value)}"

@@ -1,0 +1,1 @@
+"""Decision tables, in a workbook or a CSV file, to a draft."""
