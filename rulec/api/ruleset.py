@@ -13,10 +13,10 @@ from rulec.model.types import Value
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from rulec.analyze.check import Checked
-    from rulec.analyze.diff import Diff
+    from rulec.analyze.differences import Diff
     from rulec.analyze.evaluation import Evaluation
     from rulec.analyze.explain import Explanation
+    from rulec.analyze.findings import Checked
     from rulec.api.summary import Summary
     from rulec.plan.scores import Scores
 

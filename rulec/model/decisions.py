@@ -11,6 +11,7 @@ from rulec.model.sets import ValueSet, anything
 from rulec.model.types import Type, Value, sorted_values
 
 OTHERWISE = "otherwise"
+INVALID = "invalid:"  # With an input's name, the `rule` of a row that gets no answer.
 
 
 class Hit(StrEnum):

@@ -132,7 +132,7 @@ def collected_answer(decision: Decision, hits: list[int]) -> Answer:
     return Answer(min(known) if decision.hit is Hit.MIN else max(known), None, label)
 
 
-def _vote_weight(rule: Rule, facts: Facts) -> float:
+def vote_weight(rule: Rule, facts: Facts) -> float:
     failed = {ref for ref, values in rule.region.items() if facts[ref] not in values}
     weight = 1.0
     for name, share in rule.shares:
@@ -143,7 +143,7 @@ def _vote_weight(rule: Rule, facts: Facts) -> float:
 
 
 def _vote(decision: Decision, facts: Facts) -> Answer | None:
-    weights = {index: _vote_weight(rule, facts) for index, rule in enumerate(decision.rules)}
+    weights = {index: vote_weight(rule, facts) for index, rule in enumerate(decision.rules)}
     voters = {index: weight for index, weight in weights.items() if weight > 0}
     if not voters:
         return None

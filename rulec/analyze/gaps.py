@@ -1,0 +1,124 @@
+"""The regions in which a decision gives no answer, each made as large as it can be."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from rulec.analyze.findings import Finding, Kind
+from rulec.analyze.regions.boxes import Box, intersection
+from rulec.analyze.regions.chains import Chains, RuleBoxes
+from rulec.analyze.regions.space import Row
+from rulec.analyze.wording import region_text
+from rulec.model.axes import MISSING
+from rulec.model.bits import below, highest, lowest, without
+from rulec.model.decisions import Decision, Hit
+
+
+def can_have_gaps(decision: Decision) -> bool:
+    """An empty list and a count of 0 are answers."""
+    return not (decision.otherwise or decision.hit.gives_list or decision.hit is Hit.COUNT)
+
+
+class Gaps:
+    def __init__(self, chains: Chains, rules: RuleBoxes) -> None:
+        self.chains, self.space, self.decision = chains, chains.space, rules.decision
+        self.index = rules.tally.index if rules.tally else rules.index
+        full = self.space.full
+        self._known = {
+            axis: full[axis] ^ MISSING for axis in self.space.input_axes if full[axis] & MISSING
+        }
+        self._found: list[Box] = []
+        self._any = not self.index.cover({}, self.index.all)
+
+    def with_known_values(self) -> Iterator[Finding]:
+        return self._search(Kind.GAP, self._known)
+
+    def with_missing_values(self) -> Iterator[Finding]:
+        """What is left once `with_known_values` has run to its end."""
+        return self._search(Kind.MISSING_GAP, {}) if self._known else iter(())
+
+    def _search(self, kind: Kind, start: Box) -> Iterator[Finding]:
+        for uncovered in self.index.uncovered(start, self.index.all) if self._any else ():
+            pending = [uncovered]
+            while pending:
+                box = pending.pop()
+                part = {axis: self._first_span(axis, mask) for axis, mask in box.items()}
+                done = self._listed_around(part)
+                is_new = done is None and not self._told_before(kind, part)
+                if is_new and (row := self.chains.row_in([part])) is not None:
+                    done = self._grown(part, keep_missing=False)
+                    if self._told_before(kind, done):
+                        done = self._grown(part, keep_missing=True)
+                    yield self._finding(kind, done, row)
+                pending += self._outside(box, part if done is None else done)
+
+    def _told_before(self, kind: Kind, box: Box) -> bool:
+        return kind is Kind.MISSING_GAP and self.chains.reaches([intersection(box, self._known)])
+
+    def _finding(self, kind: Kind, box: Box, row: Row) -> Finding:
+        self._found.append(box)
+        name, region = self.decision.name, region_text(self.space.conditions(box))
+        return Finding(
+            kind,
+            name,
+            f"no rule of {name!r} holds when {region}" if box else f"no rule of {name!r} can hold",
+            "add a rule or `otherwise`"
+            if kind is Kind.GAP
+            else "add `or missing` or `otherwise`, or give the input a `default` or `required`",
+            row=row,
+            region=region,
+            place=self.decision.place,
+        )
+
+    def _listed_around(self, box: Box) -> Box | None:
+        self.space.budget.spend(1 + len(self._found) // 200)
+        full = self.space.full
+        for listed in reversed(self._found):
+            for axis, mask in listed.items():
+                if box.get(axis, full[axis]) | mask != mask:
+                    break
+            else:
+                return listed
+        return None
+
+    def _outside(self, box: Box, taken: Box) -> Iterator[Box]:
+        for axis, mask in taken.items():
+            here = box.get(axis, self.space.full[axis])
+            if rest := without(here, mask):
+                yield box | {axis: rest}
+                box = box | {axis: here & mask}
+
+    def _first_span(self, axis: int, mask: int) -> int:
+        """The known cells if there are any, and of an ordered input only their first interval."""
+        known = without(mask, MISSING)
+        if known and self.space.axes[axis].type.ordered:
+            later_taken = without(self.space.full[axis], mask | below(lowest(known)))
+            return known & below(lowest(later_taken)) if later_taken else known
+        return known or mask
+
+    def _grown(self, box: Box, keep_missing: bool) -> Box:
+        box = dict(box)
+        for axis, mask in reversed(list(box.items())):
+            del box[axis]
+            if (keep_missing and mask == MISSING) or self.index.meeting(box, self.index.all):
+                box[axis] = mask
+        for axis in list(box):
+            mask = box.pop(axis)
+            beside = self.index.meeting(box, self.index.all)
+            box[axis] = mask if mask == MISSING else self._widened(axis, mask, beside)
+        return box
+
+    def _widened(self, axis: int, mask: int, beside: int) -> int:
+        """The cells around `mask` that none of the rules `beside` it holds."""
+        free = self.space.full[axis]
+        if not self.space.axes[axis].type.ordered:
+            while beside := beside & self.index.look(axis, free)[0]:
+                free = without(free, self.index.boxes[highest(beside)][axis])
+            return free
+
+        def taken(start: int, stop: int) -> bool:
+            return bool(self.index.look(axis, below(stop) ^ below(start))[0] & beside)
+
+        low, high, cells = lowest(mask), highest(mask), range(free.bit_length())
+        start = bisect_left(cells, True, 1, low, key=lambda cell: not taken(cell, high + 1))
+        stop = bisect_left(cells, True, high + 1, key=lambda cell: taken(low, cell + 1))
+        return free & (below(stop) ^ below(start) | (0 if taken(0, 1) else MISSING))

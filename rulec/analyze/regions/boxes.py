@@ -1,0 +1,240 @@
+"""An index over a list of boxes, and the search for what they leave uncovered."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from operator import xor
+from typing import NamedTuple
+
+from rulec.errors import Undecided
+from rulec.model.bits import below, borders, highest, lowest, members, runs, without
+
+# The mask of each axis that is narrowed. A box with an empty mask holds no row.
+Box = dict[int, int]
+
+DEFAULT_BUDGET = 500_000
+_EVERY_AXIS = -1
+
+
+class Budget:
+    """Counts the regions that a proof looks at, so that a hard one ends alike on any machine."""
+
+    def __init__(self, steps: int = DEFAULT_BUDGET) -> None:
+        self.steps = self.left = steps
+
+    def spend(self, steps: int = 1) -> None:
+        self.left -= steps
+        if self.left < 0:
+            raise Undecided(
+                f"the search stopped at its budget of {self.steps:,} steps",
+                "raise it with --budget, or split the decision into smaller ones",
+            )
+
+
+def intersection(box: Box, other: Box) -> Box:
+    return box | {axis: mask & box.get(axis, mask) for axis, mask in other.items()}
+
+
+class _Column:
+    """Which boxes pass each cell of one axis, and a segment tree of where that changes."""
+
+    def __init__(self, testers: dict[int, int], cells: int, everyone: int) -> None:
+        changes = [0] * (cells + 1)
+        tested = 0
+        for mask, boxes in testers.items():
+            tested |= boxes
+            for cell in borders(mask):
+                changes[cell] ^= boxes
+        self._everyone = everyone
+        self._passing = list(accumulate(changes, xor, initial=everyone ^ tested))[1:]
+        self._size = len(changes)
+        self._changes = tree = [0] * self._size + changes
+        for node in range(self._size - 1, 0, -1):
+            tree[node] = tree[2 * node] | tree[2 * node + 1]
+
+    def look(self, mask: int) -> tuple[int, int]:
+        """The boxes that pass some of the cells, and those that fail some."""
+        some, always, changing = 0, self._everyone, 0
+        for start, stop in runs(mask):
+            some |= self._passing[start]
+            always &= self._passing[start]
+            left, right = start + 1 + self._size, stop + self._size
+            while left < right:
+                if left & 1:
+                    changing |= self._changes[left]
+                if right & 1:
+                    changing |= self._changes[right - 1]
+                left, right = (left + 1) >> 1, right >> 1
+        return some | changing, (self._everyone ^ always) | changing
+
+
+class _Split(NamedTuple):
+    """Search `first`, then the rest of the axis, unless the box `covered_by` holds that rest."""
+
+    axis: int
+    first: int
+    covered_by: int | None = None
+
+
+class _Branch(NamedTuple):
+    """A split under way: the side still to search or, if there is none, why it is covered."""
+
+    axis: int
+    box: Box | None
+    alive: int
+    reasons: int
+
+
+class Boxes:
+    """A set of these boxes is a mask of their positions. `full` is each axis's whole mask."""
+
+    def __init__(self, boxes: Sequence[Box], full: Sequence[int], budget: Budget) -> None:
+        self.boxes, self.full, self.budget = boxes, full, budget
+        self.all = below(len(boxes))
+        testers: dict[int, dict[int, int]] = defaultdict(lambda: defaultdict(int))
+        for position, box in enumerate(boxes):
+            bit = 1 << position
+            for axis, mask in box.items():
+                testers[axis][mask] |= bit
+        self._possible = self.all
+        for by_mask in testers.values():
+            self._possible = without(self._possible, by_mask.get(0, 0))
+        columns = {
+            axis: _Column(by_mask, full[axis].bit_length(), self.all)
+            for axis, by_mask in testers.items()
+        }
+        self._axes = list(columns)
+        untested = (self.all, 0)
+        self.look = lru_cache(8192)(
+            lambda axis, mask: columns[axis].look(mask) if axis in columns else untested
+        )
+
+    def meeting(self, box: Box, among: int) -> int:
+        """Those of `among` that share a row with the box."""
+        among &= self._possible
+        for axis, mask in box.items():
+            among &= self.look(axis, mask)[0] if mask else 0
+            if not among:
+                break
+        return among
+
+    def containing(self, box: Box, among: int) -> int:
+        for axis in self._axes:
+            if not among:
+                break
+            among ^= among & self.look(axis, box.get(axis, self.full[axis]))[1]
+        return among
+
+    def inside(self, box: Box) -> int:
+        """Those that lie wholly in the box."""
+        found = self.all
+        for axis, mask in box.items():
+            found = without(found, self.look(axis, self.full[axis] ^ mask)[0])
+        return found
+
+    def _component(self, axis: int, here: int, seed: int, among: int) -> int:
+        """Grow the cells `seed` until none of `among` lies partly in it and partly out."""
+        while seed != here:
+            astride = among & self.look(axis, seed)[0] & self.look(axis, here ^ seed)[0]
+            if not astride:
+                break
+            seed |= self.boxes[highest(astride)].get(axis, here) & here
+        return seed
+
+    def uncovered(self, box: Box, among: int) -> Iterator[Box]:
+        """Disjoint boxes that together hold just the rows of `box` that none of `among` holds.
+
+        This is a satisfiability search. A part that is covered reports the axes that its proof
+        used, and the other side of a split on any other axis is then covered too.
+        """
+        if not all(box.values()):
+            return
+        alive = self.meeting(box, among)
+        branches: list[_Branch] = []
+        while True:
+            self.budget.spend()
+            step = self._step(box, alive) if alive else None
+            if isinstance(step, _Split):
+                axis, first, covered_by = step
+                if covered_by is None:
+                    rest = box.get(axis, self.full[axis]) ^ first
+                    branches.append(_Branch(axis, box | {axis: rest}, alive, 0))
+                else:
+                    branches.append(_Branch(axis, None, 0, self._axes_of(covered_by)))
+                box, alive = box | {axis: first}, alive & self.look(axis, first)[0]
+                continue
+            if step is None:
+                yield box
+            reasons = _EVERY_AXIS if step is None else self._axes_of(step)
+            while branches:
+                axis, waiting, alive, earlier_reasons = branches.pop()
+                if not reasons >> axis & 1:
+                    continue
+                if waiting is not None:
+                    branches.append(_Branch(axis, None, 0, reasons))
+                    box, alive = waiting, alive & self.look(axis, waiting[axis])[0]
+                    break
+                reasons |= earlier_reasons
+            else:
+                return
+
+    def cover(self, box: Box, among: int) -> bool:
+        return next(self.uncovered(box, among), None) is None
+
+    def first_hits(self, box: Box, wanted: int, present: int) -> Iterator[tuple[int, Box]]:
+        """Where in the box one of `wanted` is the first of `present` to hold, and which."""
+        alive = self.meeting(box, present)
+        if alive & wanted and (holders := self.containing(box, alive)):
+            alive &= below(lowest(holders) + 1)
+        for position in members(alive & wanted):
+            inside = intersection(box, self.boxes[position])
+            for part in self.uncovered(inside, alive & below(position)):
+                yield position, part
+
+    def _axes_of(self, position: int) -> int:
+        return sum(1 << axis for axis in self.boxes[position])
+
+    def _step(self, box: Box, alive: int) -> _Split | int:
+        """How to split the box, or the position of one that covers it."""
+        last = highest(alive)
+        unsettled = []
+        for axis, mask in self.boxes[last].items():
+            here = box.get(axis, self.full[axis])
+            if here & mask == here:
+                continue
+            failing = self.look(axis, here)[1] & alive
+            if failing != alive:
+                unsettled.append((axis, here, mask, failing))
+            elif (part := self._component(axis, here, here & mask, alive)) != here:
+                return _Split(axis, here ^ part)  # It cuts no box, as in a tree.
+            else:
+                unsettled.append((axis, here, mask, 0))
+        return self._step_among_overlaps(box, alive, unsettled) if unsettled else last
+
+    def _step_among_overlaps(
+        self, box: Box, alive: int, unsettled: list[tuple[int, int, int, int]]
+    ) -> _Split | int:
+        failing_on = {}
+        once = twice = thrice = 0
+        for axis in self._axes:
+            if failing := self.look(axis, box.get(axis, self.full[axis]))[1] & alive:
+                failing_on[axis] = failing
+                thrice |= twice & failing
+                twice |= once & failing
+                once |= failing
+        if once != alive:
+            return highest(alive ^ once)
+        if twice == alive:
+            most = alive.bit_count() * 3 // 4
+            for axis, here, mask, failing in unsettled:  # A tree with a few other rules in it.
+                if failing.bit_count() <= most:
+                    continue
+                if (part := self._component(axis, here, here & mask, failing)) != here:
+                    return _Split(axis, here ^ part)
+        # Step outside the box that is nearest to covering everything.
+        nearest = highest(alive ^ twice or alive ^ thrice or alive)
+        open_axes = [axis for axis in self.boxes[nearest] if failing_on.get(axis, 0) >> nearest & 1]
+        axis = max(open_axes, key=lambda each: failing_on[each].bit_count())
+        outside = without(box.get(axis, self.full[axis]), self.boxes[nearest][axis])
+        return _Split(axis, outside, nearest if len(open_axes) == 1 else None)

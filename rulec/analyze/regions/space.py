@@ -1,0 +1,162 @@
+"""The axes of one model or of two, and how each model reads raw values along them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from rulec.analyze.regions.boxes import Box, Budget
+from rulec.errors import InvalidRow
+from rulec.model.axes import MISSING, Axis, axis_for
+from rulec.model.bits import members, without
+from rulec.model.decisions import Decision, Model
+from rulec.model.evaluator import Facts
+from rulec.model.inputs import Input
+from rulec.model.rules import Condition, Ref, Rule
+from rulec.model.sets import ValueSet
+from rulec.model.types import Value
+
+Row = dict[str, Value | None]
+
+
+class Reading:
+    """What one model's input makes of each cell: the same value, another, or an invalid row."""
+
+    def __init__(self, number: int, axis: Axis, input: Input | None) -> None:
+        self.number, self.axis, self.input = number, axis, input
+        self.invalid = 0
+        self.moved: dict[Value | None, int] = defaultdict(int)
+        if input is not None:
+            for cells in self._treated_alike(input):
+                raw = axis.sample(cells)
+                try:
+                    if (prepared := input.prepare(raw)) != raw:
+                        self.moved[prepared] |= cells
+                except InvalidRow:
+                    self.invalid |= cells
+        self.unchanged = axis.every ^ self.invalid ^ sum(self.moved.values())
+        self.repeats = sum(
+            cells for value, cells in self.moved.items() if axis.bit(value) & self.unchanged
+        )
+
+    def _treated_alike(self, input: Input) -> Iterator[int]:
+        if input.trimmed:
+            yield from (1 << cell for cell in members(self.axis.every))
+            return
+        yield MISSING
+        if outside := self.axis.every ^ MISSING ^ self.axis.mask(input.allowed):
+            yield outside
+
+    def mask(self, values: ValueSet) -> int:
+        """The raw cells that end up in the set."""
+        mask = self.axis.mask(values) & self.unchanged
+        for value, cells in self.moved.items():
+            if value in values:
+                mask |= cells
+        return mask
+
+
+@dataclass(frozen=True)
+class Side:
+    """The decisions of one model that take part, each after those that it uses."""
+
+    model: Model
+    decisions: Sequence[Decision]
+    inputs: Sequence[Input]
+
+    @classmethod
+    def whole(cls, model: Model) -> "Side":
+        ordered: dict[str, Decision] = {}
+        for decision in reversed(model.decisions):
+            if decision.name not in ordered:
+                ordered.update((each.name, each) for each in model.chain(decision))
+        return cls(model, list(ordered.values()), model.inputs)
+
+    @classmethod
+    def answering(cls, model: Model, decision: Decision) -> "Side":
+        return cls(model, model.chain(decision), model.inputs_of(decision))
+
+
+class Space:
+    """An axis for each input, and one for each answer that a later decision tests.
+
+    `full` has the cells of each axis that are valid for every side, less those that only repeat
+    another cell. The sides have one axis between them for a decision in `shared`.
+    """
+
+    def __init__(self, sides: Sequence[Side], budget: Budget, shared: Collection[str] = ()) -> None:
+        self.sides, self.budget = sides, budget
+        self.refs: list[Ref] = []
+        self.axes: list[Axis] = []
+        self.full: list[int] = []
+        self.input_axes: list[int] = []
+        self.readings: list[dict[Ref, Reading]] = [{} for _ in sides]
+        self._mentions = [_mentions(side) for side in sides]
+        users: dict[tuple[Ref, int | str], dict[int, Input | None]] = defaultdict(dict)
+        for at, side in enumerate(sides):
+            for each in side.inputs:
+                users[Ref(each.name), "input"][at] = each
+        for at, side in enumerate(sides):
+            for ref in self._mentions[at]:
+                if ref.name not in side.model.input_named:
+                    users[ref, "shared" if ref.name in shared else at][at] = None
+        for (ref, _), inputs in users.items():
+            self._add_axis(ref, inputs)
+
+    def _add_axis(self, ref: Ref, inputs: dict[int, Input | None]) -> None:
+        declared = [each for each in inputs.values() if each]
+        type = self.sides[next(iter(inputs))].model.type_of(ref)
+        sets = [each.allowed for each in declared]
+        for at in inputs:
+            sets += self._mentions[at][ref]
+        axis = axis_for(type, sets, padded=len({each.trimmed for each in declared}) > 1)
+        number, full = len(self.axes), axis.every
+        alike = len(set(declared)) <= 1
+        for at, input in inputs.items():
+            reading = self.readings[at][ref] = Reading(number, axis, input)
+            full = without(full, reading.invalid | (reading.repeats if alike else 0))
+        self.refs.append(ref)
+        self.axes.append(axis)
+        self.full.append(full)
+        if declared:
+            self.input_axes.append(number)
+
+    def box(self, rule: Rule, side: int = 0) -> Box:
+        box: Box = {}
+        readings, full = self.readings[side], self.full
+        for condition in rule.conditions:
+            reading = readings[condition.ref]
+            axis = reading.number
+            box[axis] = reading.mask(condition.values) & box.get(axis, full[axis])
+        return box
+
+    def row(self, box: Box) -> Row:
+        """A raw row in a box whose earlier decisions are already made to agree."""
+        return {self.refs[axis].name: self._sample(axis, box) for axis in self.input_axes}
+
+    def facts(self, box: Box, side: int, refs: Sequence[Ref]) -> Facts:
+        facts: Facts = {}
+        for ref in refs:
+            reading = self.readings[side][ref]
+            raw = self._sample(reading.number, box)
+            facts[ref] = reading.input.prepare(raw) if reading.input else raw
+        return facts
+
+    def conditions(self, box: Box) -> tuple[Condition, ...]:
+        """The box as a rule would write it."""
+        return tuple(
+            Condition(self.refs[axis], self.axes[axis].values(mask, self.full[axis] | mask))
+            for axis, mask in sorted(box.items())
+            if mask != self.full[axis]
+        )
+
+    def _sample(self, axis: int, box: Box) -> Value | None:
+        return self.axes[axis].sample(box.get(axis, self.full[axis]))
+
+
+def _mentions(side: Side) -> dict[Ref, list[ValueSet]]:
+    found: dict[Ref, list[ValueSet]] = defaultdict(list)
+    for decision in side.decisions:
+        for rule in decision.rules:
+            for condition in rule.conditions:
+                found[condition.ref].append(condition.values)
+    return found
