@@ -48,12 +48,29 @@ def inline(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def records(whole: str, real: str = "") -> np.dtype[Any]:
+    """The dtype of records with these int32 and float64 fields."""
+    fields = [(name, "f8") for name in real.split()] + [(name, "i4") for name in whole.split()]
+    return np.dtype(fields, align=True)
+
+
+def enlarged(array: Array, length: int) -> Array:
+    """The array itself if it is long enough, or else a copy with room to spare."""
+    if len(array) >= length:
+        return array
+    larger = np.empty((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
 @cache
 def _fingerprint(folder: Path) -> int:
     """A checksum of every file whose code a kernel in `folder` may hold."""
-    paths = {*Path(__file__).parent.glob("*.py"), *folder.glob("*.py")}
+    home = Path(__file__).parent
+    folders = {folder, home, home / "choose", home / "grow", home / "prune"}
+    paths = (path for each in folders for path in each.glob("*.py"))
     sources = (path.read_bytes() for path in sorted(paths))
-    marks = (b"@kernel", b"@step", b"@inline")
+    marks = (b"@kernel", b"@step", b"@inline", b"records(")
     return crc32(b"".join(text for text in sources if any(mark in text for mark in marks)))
 
 

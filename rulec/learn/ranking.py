@@ -10,7 +10,7 @@ from rulec.learn.kernels import Array, at, kernel
 from rulec.learn.scales import Scale, scale_of
 from rulec.model.types import Type
 
-_MOST_HASHED = 2**14
+MOST_HASHED = 2**14
 _LANES = 4  # Tallies of one value take turns, so that a run of it does not wait on one sum.
 _NO_BLANKS = np.empty(0, np.bool_)
 _NO_WEIGHTS = np.empty(0)
@@ -32,7 +32,7 @@ def rank_by_hashing(column: Column, weights: Array | None, ids: Array) -> Ranked
     """Give each row its value's id, and return ranks by id; None if there are many values."""
     values = column.values
     values = values.astype(np.float64 if values.dtype.kind == "f" else np.int64, copy=False)
-    most = min(_MOST_HASHED, max(min(len(values), 255), len(values) // 16))
+    most = min(MOST_HASHED, max(min(len(values), 255), len(values) // 16))
     found = np.empty(most + 1, np.int64)
     tallies = np.empty((most + 1, _LANES))
     count = _identify(

@@ -1,0 +1,1 @@
+"""Class counts by value to the best test, whoever counted them."""

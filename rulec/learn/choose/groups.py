@@ -1,0 +1,161 @@
+"""The best test on categories: a branch for each, merged groups, or two groups."""
+
+import math
+
+from rulec.learn.choose.halves import best_halves
+from rulec.learn.choose.impurity import bits, gain_of, is_penalised, joint_impurity, merit, split_of
+from rulec.learn.choose.search import EACH, GROUPED, MOST_MERGED, Search, Work
+from rulec.learn.kernels import at, inline, step
+from rulec.model.rules import TIE
+
+
+@step
+def score_groups(search: Search, work: Work, input: int, start: int, end: int) -> None:
+    """Score the entries from `start` to `end`. Among them, missing is one more category."""
+    values = work.scores[input].values = _tabulate(search, work, input, start, end)
+    if values < 2:
+        return
+    groups, merging = values, False
+    if search.categories == EACH:
+        groups = _pool_small(search, work, values)
+    elif search.categories == GROUPED and values <= MOST_MERGED:
+        merging = True
+    elif values > 2:
+        if not best_halves(search, work, values):
+            return
+        groups = 2
+        first = second = -1
+        for value in range(values):
+            head = second if work.groups[value].branch else first
+            if head >= 0:
+                _merge(work, head, value)
+            elif work.groups[value].branch:
+                second = value
+            else:
+                first = value
+    for value in range(values):
+        if work.groups[value].values:
+            work.groups[value].impurity = joint_impurity(
+                search, work.cells, work.node[0].classes, value, value
+            )
+    changed = -1
+    while True:
+        any_small = _consider(search, work, input, values, groups)
+        if groups <= 2 or not merging:
+            return
+        changed = _merge_closest(search, work, values, changed, any_small)
+        groups -= 1
+
+
+@inline
+def _tabulate(search: Search, work: Work, input: int, start: int, end: int) -> int:
+    """Make each category a group of its own, with a row of cells, and return their number."""
+    first, columns = search.inputs[input].members, work.node[0].classes
+    value, rank = -1, -1
+    for index in range(start, end):
+        entry = work.entries[at(index)]
+        if entry.rank != rank:
+            value, rank = value + 1, entry.rank
+            member, group = work.members[at(first + value)], work.groups[at(value)]
+            member.rank, member.cases = rank, 0.0
+            group.values, group.owner, group.total, group.cases = 1, value, 0.0, 0.0
+            for column in range(columns):
+                work.cells[at(value), column] = 0.0
+        each, group = work.classes[at(entry.label)], work.groups[at(value)]
+        work.cells[at(value), at(each.column)] += entry.weight * each.emphasis
+        group.total += entry.weight * each.emphasis
+        group.cases += entry.weight
+        work.members[at(first + value)].cases += entry.weight
+    return value + 1
+
+
+@inline
+def _merge(work: Work, kept: int, gone: int) -> None:
+    into, other = work.groups[at(kept)], work.groups[at(gone)]
+    for column in range(work.node[0].classes):
+        work.cells[at(kept), column] += work.cells[at(gone), column]
+    into.total += other.total
+    into.cases += other.cases
+    into.values += other.values
+    other.values, other.owner = 0, kept
+
+
+@inline
+def _pool_small(search: Search, work: Work, values: int) -> int:
+    """Gather the categories with too few cases into one branch, and return how many are left."""
+    if search.blend:
+        return values
+    groups, pool, lightest = values, -1, -1
+    for value in range(values):
+        cases = work.groups[value].cases
+        if cases >= search.least:
+            if lightest < 0 or cases < work.groups[lightest].cases - TIE:
+                lightest = value
+        elif pool < 0:
+            pool = value
+        else:
+            _merge(work, pool, value)
+            groups -= 1
+    if pool >= 0 and lightest >= 0 and work.groups[pool].cases < search.least:
+        _merge(work, lightest, pool)
+        groups -= 1
+    return groups
+
+
+@inline
+def _consider(search: Search, work: Work, input: int, values: int, groups: int) -> bool:
+    """Keep the present grouping if it is the best so far. True if a group has too few cases."""
+    score = work.scores[input]
+    left_over = branch_bits = 0.0
+    # The bits that name this grouping among those of its shape.
+    naming = search.log_factorials[values]
+    large = singles = 0
+    for value in range(values):
+        group = work.groups[value]
+        if group.values:
+            left_over += group.impurity
+            branch_bits += bits(search, group.total)
+            naming -= search.log_factorials[at(group.values)]
+            large += group.cases >= search.least
+            singles += group.values == 1
+    # C4.5 asks only that two of its branches be large enough.
+    needed = 2 if search.categories == EACH and search.blend else max(groups, 2)
+    if large >= needed and groups <= search.widest:
+        gain, split, penalty = gain_of(search, work, left_over), split_of(search, work, branch_bits), 0.0
+        if search.categories != EACH and is_penalised(search, work, input):
+            penalty = search.tune[0] * (naming - search.log_factorials[singles]) / work.node[0].total
+            penalty += search.tune[1] * (groups - 2) / work.node[0].total
+        best = merit(search, score.gain - score.penalty, score.split)
+        if not score.branches or merit(search, gain - penalty, split) > best - TIE:
+            score.branches, score.gain, score.penalty, score.split = groups, gain, penalty, split
+            for value in range(values):
+                owner = value
+                while not work.groups[at(owner)].values:
+                    owner = work.groups[at(owner)].owner
+                work.members[at(search.inputs[input].members + value)].group = owner
+    return large < groups
+
+
+@inline
+def _merge_closest(search: Search, work: Work, values: int, changed: int, small_only: bool) -> int:
+    """Merge the two groups that lose least by it, and return the one that remains.
+
+    Only the losses of the `changed` group are out of date; all of them, if it is -1.
+    """
+    groups, losses, node = work.groups, work.merge_losses, work.node[0]
+    kept, gone, least_loss = 0, 0, math.inf
+    for one in range(values):
+        if not groups[one].values:
+            continue
+        for other in range(one + 1, values):
+            if not groups[other].values:
+                continue
+            if changed < 0 or changed == one or changed == other:  # noqa: SIM109
+                joint = joint_impurity(search, work.cells, node.classes, one, other)
+                losses[one, other] = joint - groups[one].impurity - groups[other].impurity
+            wanted = not small_only or min(groups[one].cases, groups[other].cases) < search.least
+            if wanted and losses[one, other] < least_loss - TIE * node.total:
+                kept, gone, least_loss = one, other, losses[one, other]
+    groups[kept].impurity += groups[gone].impurity + least_loss
+    _merge(work, kept, gone)
+    return kept

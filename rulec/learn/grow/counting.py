@@ -1,0 +1,72 @@
+"""Counting a node's classes by value, into the entries that the chooser reads.
+
+An input with few values for the node's size is counted in a histogram, [class, bin] in one row.
+The others would leave theirs mostly empty, so their ranks are put in order instead.
+"""
+
+from rulec.learn.choose.search import Work
+from rulec.learn.grow.cases import Cases, weight_at
+from rulec.learn.grow.table import RankTable, four_bytes, rank_at
+from rulec.learn.kernels import Array, at, inline, records, step
+from rulec.learn.sorting import radix_sort
+
+LANE = records("base mask bin")
+
+
+@step
+def fill_histogram(
+    table: RankTable,
+    cases: Cases,
+    start: int,
+    end: int,
+    lanes: Array,
+    histogram: Array,
+    stride: int,
+) -> None:
+    """Add the cases to the bins of the inputs that `lanes` describes."""
+    for index in range(start, end):
+        row, weight = cases.rows[at(index)], weight_at(cases.weights, index)
+        origin, bins = row * stride, table.labels[row] * table.histogram_bins
+        for each in range(len(lanes)):
+            lane = lanes[each]
+            rank = four_bytes(table.cells, origin + lane.base) & lane.mask
+            histogram[at(bins + lane.bin + rank)] += weight
+
+
+@inline
+def histogram_entries(table: RankTable, work: Work, histogram: Array, input: int) -> int:
+    place, classes, columns = table.places[at(input)], work.classes, work.node[0].classes
+    first, count = place.bin, 0
+    for rank in range(place.bins):
+        for column in range(columns):
+            label = classes[column].present
+            weight = histogram[at(label * table.histogram_bins + first + rank)]
+            entry = work.entries[at(count)]
+            entry.rank, entry.label, entry.weight = rank, label, weight
+            count += weight > 0
+    return count
+
+
+@inline
+def sorted_entries(
+    table: RankTable, work: Work, cases: Cases, start: int, end: int, input: int
+) -> int:
+    """One entry for each case; only one in all, if they share a value."""
+    place, keys, count = table.places[at(input)], work.keys, end - start
+    lowest, highest = place.bins, 0
+    for index in range(count):
+        rank = rank_at(table.cells, place, cases.rows[at(start + index)])
+        keys[index] = rank << 32 | index
+        lowest, highest = min(lowest, rank), max(highest, rank)
+    if lowest == highest:
+        return 1
+    width = 1
+    while (highest - lowest) >> width:
+        width += 1
+    source = radix_sort(keys, count, lowest, width, work.buckets)
+    for index in range(count):
+        key, entry = keys[at(source + index)], work.entries[index]
+        case = start + (key & 0xFFFFFFFF)
+        entry.rank, entry.label = key >> 32, table.labels[cases.rows[at(case)]]
+        entry.weight = weight_at(cases.weights, case)
+    return count

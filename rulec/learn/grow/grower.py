@@ -1,0 +1,158 @@
+"""Running the growing kernel: giving it room, and sharing its work among threads."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from threading import Event, Semaphore
+
+import numpy as np
+
+from rulec.learn.choose.search import Search, room_for_a_test, work_for
+from rulec.learn.grow.cases import Cases, spare_for
+from rulec.learn.grow.counting import LANE
+from rulec.learn.grow.depth_first import TASK, Stack, grow_some
+from rulec.learn.grow.table import RankTable
+from rulec.learn.kernels import Array, enlarged
+from rulec.learn.tree import Tree, grafted, sapling
+from rulec.messages import progress
+
+_EFFORT = 400_000  # Cells between two looks at the other threads: about a millisecond.
+_LEAST_SHARED = 20_000  # Cells in a subtree that is worth handing to another thread.
+_FIRST_ROOM = 1024
+_SECONDS_BETWEEN_REPORTS = 0.1
+
+
+class _Subtree:
+    """One node and all below it, as grown by one thread."""
+
+    def __init__(self, tree: Tree, cases: Cases, stack: Stack, host: int = 0, leaf: int = 0) -> None:
+        self.tree, self.host, self.leaf = tree, host, leaf
+        self.pending: tuple[Cases, Stack] | None = (cases, stack)
+        self.cases_left = int(_cases_waiting(stack).sum())
+
+
+def grow(
+    search: Search, table: RankTable, emphasis: Array, root: Tree, cases: Cases, threads: int
+) -> Tree:
+    """Grow the sapling `root` from its cases, which get reordered."""
+    stack = _stack(table, len(emphasis), 0, len(cases.rows))
+    root.nodes["end"] = len(cases.rows)
+    stack.alive[0] = [len(table.by_size), *table.by_size]
+    return _Growth(search, table, emphasis, threads).run(_Subtree(root, cases, stack))
+
+
+def _stack(table: RankTable, classes: int, start: int, end: int) -> Stack:
+    tasks = np.zeros(1, TASK)
+    tasks["start"], tasks["end"] = start, end
+    tasks["heavy"], tasks["most_bins"] = True, table.most_bins
+    levels, inputs = 4, len(table.places)
+    return Stack(
+        tasks,
+        np.ones(1, np.int64),
+        np.empty((levels, classes * table.histogram_bins)),
+        np.empty((levels, inputs + 1), np.int32),
+        np.empty(inputs, LANE),
+    )
+
+
+class _Growth:
+    def __init__(self, search: Search, table: RankTable, emphasis: Array, threads: int) -> None:
+        self.search, self.table, self.emphasis, self.threads = search, table, emphasis, threads
+        self.room = room_for_a_test(search)
+        self.idle = Semaphore(threads - 1)
+        self.stopped = Event()
+        self.subtrees: list[_Subtree] = []
+
+    def run(self, root: _Subtree) -> Tree:
+        self.subtrees.append(root)
+        total = root.cases_left
+
+        def report() -> None:
+            left = sum(each.cases_left for each in self.subtrees)
+            progress("growing the tree", max(0.0, 1 - left / total))
+
+        if self.threads == 1:
+            self._grow(root, report, None)
+        else:
+            self._run_in_threads(root, report)
+        progress("growing the tree", 1.0)
+        return grafted(root.tree, [(each.host, each.leaf, each.tree) for each in self.subtrees[1:]])
+
+    def _run_in_threads(self, root: _Subtree, report: Callable[[], None]) -> None:
+        futures: list[Future[None]] = []
+        with ThreadPoolExecutor(self.threads) as pool:
+
+            def start(subtree: _Subtree) -> None:
+                futures.append(pool.submit(self._grow, subtree, None, start))
+
+            try:
+                start(root)
+                for future in futures:  # The list grows, but only while one of them runs.
+                    while not wait([future], _SECONDS_BETWEEN_REPORTS).done:
+                        report()
+                    future.result()
+            finally:
+                self.stopped.set()
+
+    def _grow(
+        self,
+        subtree: _Subtree,
+        report: Callable[[], None] | None,
+        start: Callable[[_Subtree], None] | None,
+    ) -> None:
+        assert subtree.pending
+        (cases, stack), subtree.pending = subtree.pending, None
+        tree, (nodes, routes) = subtree.tree, self.room
+        work = work_for(self.search, self.emphasis, subtree.cases_left)
+        spare = spare_for(self.table, cases, subtree.cases_left)
+        while stack.height[0] and not self.stopped.is_set():
+            tree = tree.with_room(nodes + _FIRST_ROOM, routes + _FIRST_ROOM)
+            stack = _with_room(stack, nodes, cases.whole)
+            needed = grow_some(
+                self.search, self.table, work, tree, cases, spare, stack, self.room, _EFFORT
+            )
+            cases = cases.with_room(needed)
+            sizes = _cases_waiting(stack)
+            subtree.cases_left = int(sizes.sum())
+            large = len(sizes) > 1 and int(sizes[0]) * len(stack.lanes) >= _LEAST_SHARED
+            if start and large and self.idle.acquire(blocking=False):
+                start(self._share(subtree, tree, cases, stack))
+            if report:
+                report()
+        subtree.tree = tree
+        self.idle.release()
+
+    def _share(self, subtree: _Subtree, tree: Tree, cases: Cases, stack: Stack) -> _Subtree:
+        """Take the oldest task off the stack, as a subtree for another thread."""
+        task, after = stack.tasks[:2].copy()
+        stack.height[0] -= 1
+        stack.tasks[: stack.height[0]] = stack.tasks[1 : stack.height[0] + 1]
+        node, start, end = task["node"], task["start"], task["end"]
+        if cases.spreads:
+            cases, start, end = cases.take(slice(start, end)), 0, end - start
+        own = _stack(self.table, len(self.emphasis), start, end)
+        own.alive[0] = stack.alive[task["level"] - 1 + task["heavy"]]
+        sibling_waits = after["level"] == task["level"] + 1 and not after["heavy"]
+        if task["counted"] and not sibling_waits:
+            own.histograms[0] = stack.histograms[task["level"]]
+            own.tasks["counted"], own.tasks["most_bins"] = True, task["most_bins"]
+        root = sapling(tree.counts[node], tree.nodes["depth"][node], tree.nodes["stage"][node])
+        root.nodes["start"], root.nodes["end"] = start, end
+        shared = _Subtree(root, cases, own, self.subtrees.index(subtree), node)
+        self.subtrees.append(shared)
+        return shared
+
+
+def _cases_waiting(stack: Stack) -> Array:
+    waiting = stack.tasks[: stack.height[0]]
+    sizes: Array = waiting["end"] - waiting["start"]
+    return sizes
+
+
+def _with_room(stack: Stack, branches: int, whole: bool) -> Stack:
+    height = stack.height[0]
+    levels = stack.tasks["level"][height - 1] + 2
+    return stack._replace(
+        tasks=enlarged(stack.tasks, height + branches + _FIRST_ROOM),
+        histograms=enlarged(stack.histograms, levels * whole),
+        alive=enlarged(stack.alive, levels),
+    )

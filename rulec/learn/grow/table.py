@@ -1,0 +1,154 @@
+"""Every input's ranks, packed into one block of bytes that kernels read.
+
+Inputs with few values stand side by side in rows, since they are counted together. Each other
+input is a column of its own. A rank takes only the bytes that it needs.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from rulec.learn.kernels import Array, Record, at, inline, kernel
+from rulec.learn.ranking import MOST_HASHED, Ranked, rank_by_hashing, rank_by_sorting
+from rulec.learn.scales import Scale
+from rulec.learn.threads import in_threads
+from rulec.learn.training import Training
+
+# A row's rank is the bytes at base + row·stride, under the mask. `bin` is rank 0 in a histogram.
+_PLACE = np.dtype([(name, np.int64) for name in ("base", "stride", "mask", "bin", "bins")])
+_HISTOGRAM_CELLS = 2**19
+_ROWS_AT_ONCE = 256
+
+
+class RankTable(NamedTuple):
+    cells: Array
+    places: Array  # By input.
+    labels: Array
+    by_size: Array  # The inputs, by ascending number of values.
+    most_bins: int  # Inputs with up to so many bins have a place in a histogram,
+    histogram_bins: int  # which has so many for each class.
+    most_categories: int
+
+
+def rank_table(training: Training, threads: int) -> tuple[list[Scale], RankTable]:
+    columns, weights = training.inputs, training.weights
+    ids = np.empty((len(columns), len(training.labels)), np.uint16)
+    hashed = in_threads(
+        lambda input: rank_by_hashing(columns[input], weights, ids[input]),
+        range(len(columns)),
+        threads,
+    )
+    return _packed(
+        training, ids, hashed, lambda input: rank_by_sorting(columns[input], weights), threads
+    )
+
+
+def table_of_ranks(training: Training, ranked: Sequence[Ranked], threads: int) -> RankTable:
+    """The table of rows that are already ranked, on scales that may hold other values too."""
+    ids = np.empty((len(ranked), len(training.labels)), np.uint16)
+    by_id: list[Ranked | None] = [None] * len(ranked)
+    for input, (scale, ranks) in enumerate(ranked):
+        if scale.size <= MOST_HASHED:
+            ids[input] = ranks
+            by_id[input] = Ranked(scale, np.arange(scale.size + 1, dtype=np.uint32))
+    most = max((scale.size for scale, _ in ranked), default=0)
+    return _packed(training, ids, by_id, ranked.__getitem__, threads, most)[1]
+
+
+def _packed(
+    training: Training,
+    ids: Array,
+    by_id: Sequence[Ranked | None],
+    by_row: Callable[[int], Ranked],
+    threads: int,
+    most_values: int = 0,
+) -> tuple[list[Scale], RankTable]:
+    rows = len(training.labels)
+    narrow = {input: ranked for input, ranked in enumerate(by_id) if ranked}
+    wide = [input for input in range(len(by_id)) if input not in narrow]
+    wide_bytes = (max(rows, most_values).bit_length() + 7) // 8
+    widths = np.array([1 + (each.scale.size > 255) if each else wide_bytes for each in by_id], int)
+    in_rows = np.array(list(narrow), np.int64)
+    stride = widths[in_rows].sum()
+    places = np.empty(len(by_id), _PLACE)
+    places["mask"] = (1 << 8 * widths) - 1
+    places["stride"][in_rows], places["stride"][wide] = stride, wide_bytes
+    places["base"][in_rows] = widths[in_rows].cumsum() - widths[in_rows]
+    places["base"][wide] = rows * (stride + wide_bytes * np.arange(len(wide)))
+    cells = np.empty(rows * widths.sum() + 4, np.uint8)
+
+    lookups = [np.empty(0, np.uint32), *(each.ranks for each in narrow.values())]
+    starts, lookup = np.cumsum([len(each) for each in lookups]), np.concatenate(lookups)
+    in_threads(
+        lambda part: _interleave(
+            cells, places, in_rows, ids, lookup, starts, rows * part // threads,
+            rows * (part + 1) // threads,
+        ),
+        range(threads),
+        threads,
+    )
+
+    def store(input: int) -> Scale:
+        scale, ranks = by_row(input)
+        column = cells[places["base"][input] :][: rows * wide_bytes]
+        for byte in range(wide_bytes):
+            column[byte::wide_bytes] = ranks >> 8 * byte
+        return scale
+
+    stored = dict(zip(wide, in_threads(store, wide, threads if wide else 1), strict=True))
+    scales = [each.scale if each else stored[input] for input, each in enumerate(by_id)]
+    bins = places["bins"] = np.array([scale.size + 1 for scale in scales], np.int64)
+    by_size = bins.argsort(kind="stable").astype(np.int32)
+    ends = bins[by_size].cumsum()
+    places["bin"][by_size] = ends - bins[by_size]
+    left_out = by_size[ends * len(training.classes) > max(_HISTOGRAM_CELLS, len(cells) // 32)]
+    most_bins = int(bins[[*left_out[:1], *wide]].min(initial=2**30)) - 1
+    labels = np.array(training.labels, np.int32)
+    return scales, RankTable(
+        cells, places, labels, by_size, most_bins, int(bins[bins <= most_bins].sum()),
+        max((len(scale.categories) for scale in scales), default=0),
+    )
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def four_bytes(typing: Any, cells: Any, offset: Any) -> Any:
+    """The little-endian number that starts at any byte, read in one instruction."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        word = context.get_value_type(types.uint32)
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), word.as_pointer())
+        return builder.zext(builder.load(address, align=1), context.get_value_type(types.int64))
+
+    return types.int64(cells, types.int64), generate
+
+
+@inline
+def rank_at(cells: Array, place: Record, row: int) -> int:
+    rank: int = four_bytes(cells, place.base + row * place.stride) & place.mask
+    return rank
+
+
+@kernel
+def _interleave(
+    cells: Array,
+    places: Array,
+    inputs: Array,
+    ids: Array,
+    lookup: Array,
+    starts: Array,
+    first_row: int,
+    end_row: int,
+) -> None:
+    for block in range(first_row, end_row, _ROWS_AT_ONCE):
+        for index in range(len(inputs)):
+            input, start = at(inputs[index]), starts[index]
+            base, stride, mask = places[input].base, places[input].stride, places[input].mask
+            for row in range(block, min(block + _ROWS_AT_ONCE, end_row)):
+                rank = lookup[at(start + ids[input, at(row)])]
+                cells[at(base + row * stride)] = rank
+                if mask > 255:
+                    cells[at(base + row * stride + 1)] = rank >> 8

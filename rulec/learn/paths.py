@@ -1,0 +1,155 @@
+"""The conditions on the way to each leaf, with the tests on one input merged."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from rulec.learn.conditions import shortest
+from rulec.learn.kernels import Array, kernel, records
+from rulec.learn.problem import Problem
+from rulec.learn.tree import LEAF, ORDERED, Tree, weight_of
+from rulec.model.inputs import Input
+from rulec.model.rules import Condition, Ref
+from rulec.model.sets import Cut, Members, Ranges, ValueSet
+from rulec.model.types import from_ordinal
+
+_UNBOUNDED, _NO_VALUE = -1, -2
+
+# The branch that leads to a node, merged with the `prior` one on the same input, if any.
+# `low` and `high` are bounds, `slot` is its place among the path's `length` conditions, and `share`
+# is the fraction of the cases missing that input which comes this way.
+_EDGE = records("input branch prior low high missing slot length", "share")
+
+
+class Paths:
+    """`conditions[i]` leads to `leaves[i]`, in the order in which the path first tests each input.
+
+    Leaves that no value can reach are left out. Equal conditions are mostly one object.
+    """
+
+    def __init__(self, problem: Problem, tree: Tree, inputs: Mapping[int, Input], blend: bool) -> None:
+        self._problem, self._tree, self._inputs, self._blend = problem, tree, inputs, blend
+        self._refs = {input: Ref(declared.name) for input, declared in inputs.items()}
+        order, self._parents = tree.preorder()
+        leaves = order[tree.nodes["input"][order] == LEAF]
+        edges = self._edges = np.zeros(tree.used[0], _EDGE)
+        steps = np.empty(np.minimum(tree.nodes["depth"], len(inputs)).sum() + 1, np.int32)
+        self._steps = steps[: _merge_paths(tree, order, self._parents, edges, steps)]
+        self._spans = list(pairwise([0, *edges["length"][leaves].cumsum().tolist()]))
+
+        by_edge = np.empty(len(edges), object)
+        ordered = tree.nodes["routed"][self._parents[order[1:]]] == ORDERED
+        last = np.zeros(len(edges), np.bool_)
+        last[self._steps] = True
+        cuts, groups = order[1:][ordered & last[order[1:]]], order[1:][~ordered]
+        by_edge[cuts] = self._on_ranges(edges[cuts])
+        by_edge[groups] = self._on_categories(groups, last)
+        flat = tuple(by_edge[self._steps].tolist())
+        self.conditions: list[tuple[Condition, ...]] = [flat[a:b] for a, b in self._spans]
+        self.leaves: Array = leaves
+        empty = (~tree.counts[leaves].any(axis=1)).nonzero()[0].tolist()
+        if barren := {i for i in empty if not all(each.values for each in self.conditions[i])}:
+            kept = [index for index in range(len(leaves)) if index not in barren]
+            self.conditions = [self.conditions[index] for index in kept]
+            self.leaves, self._spans = leaves[kept], [self._spans[index] for index in kept]
+
+    def shares(self) -> tuple[list[str], Array, list[tuple[int, int]]]:
+        """Every condition's input and share, and the span of those that belongs to each leaf."""
+        steps = self._edges[self._steps]
+        names = [self._inputs[input].name for input in steps["input"].tolist()]
+        return names, steps["share"], self._spans
+
+    def _on_ranges(self, edges: Array) -> list[Condition]:
+        bounds, refs = self._problem.bounds, self._refs
+        types = {input: declared.type for input, declared in self._inputs.items()}
+        may_miss = {
+            input: declared.possible.missing and not self._blend
+            for input, declared in self._inputs.items()
+        }
+        cuts: dict[int, Cut] = {}
+        made: dict[tuple[int, ...], Condition] = {}
+        keys = list(zip(*(edges[f].tolist() for f in ("input", "low", "high", "missing")), strict=True))
+        for key in set(keys):
+            input, low, high, missing = key
+            type = types[input]
+            for bound in (low, high):
+                if bound >= 0 and bound not in cuts:
+                    cuts[bound] = Cut.at(from_ordinal(bounds[bound], type), after=True)
+            if low >= 0:
+                ends: tuple[Cut, ...] = (cuts[low], cuts[high]) if high >= 0 else (cuts[low],)
+            else:
+                ends = (cuts[high],) if high >= 0 else ()
+            values = Ranges(type, low == _UNBOUNDED, ends, bool(missing) and may_miss[input])
+            made[key] = Condition(refs[input], values)
+        return [made[key] for key in keys]
+
+    def _on_categories(self, nodes: Array, wanted: Array) -> Sequence[Condition | None]:
+        branches: dict[int, list[Members]] = {}
+        merged: dict[int, Members] = {}
+        made: dict[tuple[int, ValueSet], Condition] = {}
+        conditions: list[Condition | None] = []
+        edges = self._edges[nodes]
+        columns = (nodes, self._parents[nodes], edges["input"], edges["branch"], edges["prior"], wanted[nodes])
+        for node, parent, input, branch, prior, last in zip(*(c.tolist() for c in columns), strict=True):
+            if not branch:
+                branches[parent] = self._branch_sets(parent)
+            values = branches[parent][branch]
+            values = merged[node] = values & merged[prior] if prior >= 0 else values
+            condition = made.get((input, values)) if last else None
+            if last and condition is None:
+                condition = Condition(self._refs[input], shortest(values, self._inputs[input]))
+                made[input, values] = condition
+            conditions.append(condition)
+        return conditions
+
+    def _branch_sets(self, node: int) -> list[Members]:
+        test = self._tree.nodes[node]
+        scale, start, other = self._problem.scales[test["input"]], test["routes"], int(test["other"])
+        missing = -1 if self._blend else int(test["missing"])
+        listed: list[list[object]] = [[] for _ in range(test["branches"])]
+        for rank, branch in self._tree.routes[start : start + test["routed"]].tolist():
+            listed[branch].append(scale.categories[rank - 1])
+            listed[other].append(scale.categories[rank - 1])
+        return [
+            Members(scale.type, frozenset(values), branch == other, branch == missing)  # type: ignore[arg-type]
+            for branch, values in enumerate(listed)
+        ]
+
+
+@kernel
+def _merge_paths(tree: Tree, order: Array, parents: Array, edges: Array, steps: Array) -> int:
+    """Fill in `edges`, and list in `steps` each leaf's last edge on every input that it tests."""
+    count = 0
+    for node in order[1:]:
+        parent = parents[node]
+        test, edge = tree.nodes[parent], edges[node]
+        edge.input, edge.branch = test.input, node - test.first
+        prior = parent
+        while prior and edges[prior].input != test.input:
+            prior = parents[prior]
+        if prior:
+            edges[node] = edges[prior]
+            edge.branch, edge.prior, edge.length = node - test.first, prior, edges[parent].length
+        else:
+            edge.prior, edge.low, edge.high = -1, _UNBOUNDED, _UNBOUNDED
+            edge.missing, edge.share = True, 1.0
+            edge.slot, edge.length = edges[parent].length, edges[parent].length + 1
+        edge.missing &= edge.branch == test.missing
+        edge.share *= weight_of(tree.counts, node) / max(weight_of(tree.counts, parent), 1e-300)
+        if edge.branch > (test.bound >= 0):
+            edge.low = edge.high = _NO_VALUE
+        elif test.bound >= 0 and edge.branch:
+            edge.low = test.bound
+        elif test.bound >= 0:
+            edge.high = test.bound
+        if tree.nodes[node].input == LEAF:
+            for slot in range(edge.length):
+                steps[count + slot] = 0
+            step = node
+            while step:
+                if not steps[count + edges[step].slot]:
+                    steps[count + edges[step].slot] = step
+                step = parents[step]
+            count += edge.length
+    return count

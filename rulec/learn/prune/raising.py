@@ -1,0 +1,191 @@
+"""Pessimistic pruning with subtree raising, on rows in memory."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rulec.learn.grow.cases import Cases, Spare, partition, spare_for, weight_at
+from rulec.learn.grow.recount import VISIT, room_to_partition, send_down
+from rulec.learn.grow.table import RankTable, rank_at
+from rulec.learn.kernels import Array, at, inline, kernel, records
+from rulec.learn.prune.estimates import (
+    CUT,
+    RAISE,
+    SLACK,
+    Pessimism,
+    estimate,
+    largest_child,
+    verdict,
+)
+from rulec.learn.tree import LEAF, Tree, branch_of
+
+_UNSORTED, _SORTED, _WAITING, _DONE = range(4)
+# `phase` says whether the node's cases are sorted by branch, its children are being pruned, or its
+# `estimate` stands. `free` is where `Cases` has room. `trial` is the estimate in the trial that
+# `tried` numbers.
+_STATE = records("phase free tried", "estimate trial")
+
+
+class _Pruning(NamedTuple):
+    states: Array
+    pending: Array
+    trial: Tree  # The same nodes, with the counts of a trial.
+    visits: Array
+
+
+def prune_in_memory(view: Pessimism, table: RankTable, tree: Tree, cases: Cases) -> Tree:
+    """Prune the tree that grew from `cases`. Unless they spread, they lie as it left them."""
+    size = len(cases.rows)
+    spare, room = spare_for(table, cases, size), size * (8 if cases.spreads else 1)
+    while room:
+        pruned = tree.copy() if cases.spreads else tree
+        states = np.zeros(len(pruned.nodes), _STATE)
+        states["phase"], states["free"] = _UNSORTED if cases.spreads else _SORTED, size
+        trial = pruned._replace(counts=np.empty_like(pruned.counts))
+        pruning = _Pruning(states, np.zeros(len(states), np.int32), trial, np.empty(len(states), VISIT))
+        room = 4 * _prune(view, table, pruned, cases.with_room(room), spare, pruning)
+    return pruned
+
+
+@kernel
+def _prune(
+    view: Pessimism, table: RankTable, tree: Tree, cases: Cases, spare: Spare, pruning: _Pruning
+) -> int:
+    """Returns 0, or gives up with the length that `cases` needs."""
+    nodes, states, waiting, trials = tree.nodes, pruning.states, 1, 0
+    while waiting:
+        node = np.int64(pruning.pending[waiting - 1])
+        test, state = nodes[node], states[node]
+        if state.phase == _DONE:
+            waiting -= 1
+        elif test.input == LEAF:
+            state.estimate, state.phase = estimate(view, tree.counts, node), _DONE
+        elif state.phase < _WAITING:
+            if state.phase == _UNSORTED and (needed := _sort(table, tree, node, cases, spare, states)):
+                return needed
+            state.phase = _WAITING
+            for child in range(test.first, test.first + test.branches):
+                if states[child].phase != _DONE:
+                    pruning.pending[waiting] = child
+                    waiting += 1
+        else:
+            as_leaf, as_subtree = estimate(view, tree.counts, node), 0.0
+            for child in range(test.first, test.first + test.branches):
+                as_subtree += states[child].estimate
+            largest, as_branch = largest_child(view, tree, node), as_leaf
+            state.estimate, state.phase = as_subtree, _DONE
+            if test.fixed:
+                continue
+            if nodes[largest].input != LEAF and cases.spreads:
+                as_branch = _try_all(view, table, pruning, node, largest, cases, spare)
+                if as_branch < 0:
+                    return len(cases.rows)
+            elif nodes[largest].input != LEAF:
+                trials += 1
+                as_branch = _try_others(
+                    view, table, tree, pruning, node, largest, cases, as_subtree + SLACK, trials
+                )
+            outcome = verdict(as_leaf, as_subtree, as_branch)
+            if outcome == CUT:
+                test.input, state.estimate = LEAF, as_leaf
+            elif outcome == RAISE:
+                nodes[largest].start, nodes[largest].end = test.start, test.end
+                nodes[node], state.phase = nodes[largest], _UNSORTED
+    return 0
+
+
+@inline
+def _sort(table: RankTable, tree: Tree, node: int, cases: Cases, spare: Spare, states: Array) -> int:
+    """Send the node's cases to its children, and reopen those that get new ones."""
+    test = tree.nodes[node]
+    start, end = np.int64(test.start), np.int64(test.end)
+    if cases.spreads:  # The node will need its own cases again, whole.
+        free = np.int64(states[node].free)
+        needed = free + room_to_partition(table, tree, node, cases, start, end)
+        if needed > len(cases.rows):
+            return int(needed)
+        start, end = free, _copy(cases, start, end, free)
+    free = partition(table, tree, node, cases, spare, start, end)
+    for branch in range(test.branches):
+        child, state = tree.nodes[test.first + branch], states[test.first + branch]
+        span = spare.spans[branch]
+        if cases.spreads or span.end - span.start != child.end - child.start:
+            state.phase = _UNSORTED
+        child.start, child.end, state.free = span.start, span.end, free
+    return 0
+
+
+@inline
+def _copy(cases: Cases, start: int, end: int, to: int) -> int:
+    for index in range(end - start):
+        cases.rows[at(to + index)] = cases.rows[at(start + index)]
+        cases.weights[at(to + index)] = cases.weights[at(start + index)]
+    return to + end - start
+
+
+@inline
+def _try_all(
+    view: Pessimism,
+    table: RankTable,
+    pruning: _Pruning,
+    node: int,
+    branch: int,
+    cases: Cases,
+    spare: Spare,
+) -> float:
+    """The branch's estimate with all the node's cases, spread anew; -1 for want of room."""
+    trial, visits = pruning.trial, pruning.visits
+    test, free = trial.nodes[node], np.int64(pruning.states[node].free)
+    end = _copy(cases, np.int64(test.start), np.int64(test.end), free)
+    if send_down(table, trial, branch, cases, spare, visits, free, end):
+        return -1.0
+    visits[0].node, waiting, total = branch, 1, 0.0
+    while waiting:
+        waiting -= 1
+        below = np.int64(visits[waiting].node)
+        test = trial.nodes[below]
+        if test.input == LEAF:
+            total += estimate(view, trial.counts, below)
+        else:
+            for child in range(test.first, test.first + test.branches):
+                visits[waiting].node = child
+                waiting += 1
+    return total
+
+
+@inline
+def _try_others(
+    view: Pessimism,
+    table: RankTable,
+    tree: Tree,
+    pruning: _Pruning,
+    node: int,
+    branch: int,
+    cases: Cases,
+    limit: float,
+    number: int,
+) -> float:
+    """The branch's estimate with its siblings' cases added; infinity as soon as it passes `limit`,
+    since a case never lowers it."""
+    nodes, counts = tree.nodes, pruning.trial.counts
+    total: float = pruning.states[branch].estimate
+    own_start, own = nodes[branch].start, nodes[branch].end - nodes[branch].start
+    for place in range(nodes[node].start, nodes[node].end - own):
+        index = place + own * (place >= own_start)
+        row, leaf = cases.rows[at(index)], branch
+        while nodes[at(leaf)].input != LEAF:
+            test = nodes[at(leaf)]
+            rank = rank_at(table.cells, table.places[at(test.input)], row)
+            leaf = test.first + branch_of(test, tree.routes, rank)
+        state = pruning.states[at(leaf)]
+        if state.tried != number:
+            state.tried, state.trial = number, state.estimate
+            for label in range(counts.shape[1]):
+                counts[at(leaf), label] = tree.counts[at(leaf), label]
+        counts[at(leaf), at(table.labels[row])] += weight_at(cases.weights, index)
+        before, state.trial = state.trial, estimate(view, counts, leaf)
+        total += state.trial - before
+        if total > limit:
+            return math.inf
+    return total
