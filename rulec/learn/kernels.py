@@ -13,7 +13,7 @@ from zlib import crc32
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import event, types
 
 from rulec.messages import notice
 
@@ -34,18 +34,34 @@ def kernel(function: Function) -> Function:
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # No folder can be written to, so each process compiles anew.
         compiled.enable_caching()
-    return cast(Function, compiled)
+    return cast(Function, _compiled_once(compiled))
 
 
 def step(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, _compiled_once(numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)))
 
 
 def inline(function: Function) -> Function:
     """A `step` that is copied into its callers."""
     compiled = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
-    return cast(Function, compiled)
+    return cast(Function, _compiled_once(compiled))
+
+
+def _compiled_once(compiled: Any) -> Any:
+    """Pass integers as int64. numba would compile again for each width and each constant."""
+    resolve = compiled.get_call_template
+
+    def widened(arguments: Any, keywords: Any) -> Any:
+        kinds = [types.int64 if _fits_int64(each) else each for each in arguments]
+        return resolve(kinds, keywords)
+
+    compiled.get_call_template = widened
+    return compiled
+
+
+def _fits_int64(kind: Any) -> bool:
+    return isinstance(kind, types.Integer) and kind != types.uint64
 
 
 def records(whole: str, real: str = "") -> np.dtype[Any]:

@@ -32,7 +32,9 @@ class Costs(NamedTuple):
         return cases
 
     def _by_outcome(self, counts: Array) -> Array:
-        losses: Array = counts @ self.losses if len(self.losses) else counts.sum(axis=1)[:, None] - counts
+        losses: Array = (
+            counts @ self.losses if len(self.losses) else counts.sum(axis=1)[:, None] - counts
+        )
         return losses
 
 

@@ -28,7 +28,9 @@ class Paths:
     Leaves that no value can reach are left out. Equal conditions are mostly one object.
     """
 
-    def __init__(self, problem: Problem, tree: Tree, inputs: Mapping[int, Input], blend: bool) -> None:
+    def __init__(
+        self, problem: Problem, tree: Tree, inputs: Mapping[int, Input], blend: bool
+    ) -> None:
         self._problem, self._tree, self._inputs, self._blend = problem, tree, inputs, blend
         self._refs = {input: Ref(declared.name) for input, declared in inputs.items()}
         order, self._parents = tree.preorder()
@@ -69,7 +71,9 @@ class Paths:
         }
         cuts: dict[int, Cut] = {}
         made: dict[tuple[int, ...], Condition] = {}
-        keys = list(zip(*(edges[f].tolist() for f in ("input", "low", "high", "missing")), strict=True))
+        keys = list(
+            zip(*(edges[f].tolist() for f in ("input", "low", "high", "missing")), strict=True)
+        )
         for key in set(keys):
             input, low, high, missing = key
             type = types[input]
@@ -90,8 +94,17 @@ class Paths:
         made: dict[tuple[int, ValueSet], Condition] = {}
         conditions: list[Condition | None] = []
         edges = self._edges[nodes]
-        columns = (nodes, self._parents[nodes], edges["input"], edges["branch"], edges["prior"], wanted[nodes])
-        for node, parent, input, branch, prior, last in zip(*(c.tolist() for c in columns), strict=True):
+        columns = (
+            nodes,
+            self._parents[nodes],
+            edges["input"],
+            edges["branch"],
+            edges["prior"],
+            wanted[nodes],
+        )
+        for node, parent, input, branch, prior, last in zip(
+            *(c.tolist() for c in columns), strict=True
+        ):
             if not branch:
                 branches[parent] = self._branch_sets(parent)
             values = branches[parent][branch]
@@ -105,7 +118,11 @@ class Paths:
 
     def _branch_sets(self, node: int) -> list[Members]:
         test = self._tree.nodes[node]
-        scale, start, other = self._problem.scales[test["input"]], test["routes"], int(test["other"])
+        scale, start, other = (
+            self._problem.scales[test["input"]],
+            test["routes"],
+            int(test["other"]),
+        )
         missing = -1 if self._blend else int(test["missing"])
         listed: list[list[object]] = [[] for _ in range(test["branches"])]
         for rank, branch in self._tree.routes[start : start + test["routed"]].tolist():

@@ -121,9 +121,15 @@ def _consider(search: Search, work: Work, input: int, values: int, groups: int) 
     # C4.5 asks only that two of its branches be large enough.
     needed = 2 if search.categories == EACH and search.blend else max(groups, 2)
     if large >= needed and groups <= search.widest:
-        gain, split, penalty = gain_of(search, work, left_over), split_of(search, work, branch_bits), 0.0
+        gain, split, penalty = (
+            gain_of(search, work, left_over),
+            split_of(search, work, branch_bits),
+            0.0,
+        )
         if search.categories != EACH and is_penalised(search, work, input):
-            penalty = search.tune[0] * (naming - search.log_factorials[singles]) / work.node[0].total
+            penalty = (
+                search.tune[0] * (naming - search.log_factorials[singles]) / work.node[0].total
+            )
             penalty += search.tune[1] * (groups - 2) / work.node[0].total
         best = merit(search, score.gain - score.penalty, score.split)
         if not score.branches or merit(search, gain - penalty, split) > best - TIE:

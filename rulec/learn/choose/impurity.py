@@ -53,7 +53,9 @@ def joint_impurity(search: Search, cells: Array, columns: int, one: int, other: 
 def gain_of(search: Search, work: Work, left_over: float) -> float:
     """The gain of a test whose branches keep so much impurity. Blending counts known cases only."""
     node = work.node[0]
-    gain: float = ((node.known_impurity if search.blend else node.impurity) - left_over) / node.total
+    gain: float = (
+        (node.known_impurity if search.blend else node.impurity) - left_over
+    ) / node.total
     return gain
 
 

@@ -64,9 +64,7 @@ class Work(NamedTuple):
     cut_losses: Array  # By entry, the impurity left by a cut after it; empty unless tracing.
 
 
-def search_for(
-    scales: Sequence[Scale], method: Method, cases: float, whole: bool
-) -> Search:
+def search_for(scales: Sequence[Scale], method: Method, cases: float, whole: bool) -> Search:
     """`whole` says that every weight, emphasis included, is a whole number."""
     inputs = np.zeros(len(scales), INPUT)
     sizes = inputs["size"] = np.array([scale.size for scale in scales], np.int32)
@@ -89,7 +87,9 @@ def search_for(
         bool(method.guards),
         max(method.min_cases - TIE, TIE),
         _UNLIMITED if method.max_depth is None else min(int(method.max_depth), _UNLIMITED),
-        2 if method.categories == "binary" else min(int(method.max_rules or _UNLIMITED), _UNLIMITED),
+        2
+        if method.categories == "binary"
+        else min(int(method.max_rules or _UNLIMITED), _UNLIMITED),
         float(len(terms) * whole),
         terms,
         np.log2(np.arange(room.max(initial=0) + 1).clip(1)).cumsum(),

@@ -32,7 +32,9 @@ def all_cases(rows: int, weights: Array | None, spreads: bool) -> Cases:
     whole = weights is None or bool((weights % 1 == 0).all() and weights.sum() < 2**53)
     if weights is None:
         weights = np.ones(rows if spreads else 0)
-    return Cases(np.arange(rows, dtype=np.uint32), np.array(weights, float), whole and not spreads, spreads)
+    return Cases(
+        np.arange(rows, dtype=np.uint32), np.array(weights, float), whole and not spreads, spreads
+    )
 
 
 def class_weights(table: RankTable, cases: Cases, classes: int) -> Array:
@@ -126,7 +128,7 @@ def partition(
             span.end += 1
     for branch in range(test.branches if spread else 0):
         span = spans[branch]
-        share = weight_of(counts, first + branch) / known if known else float(branch == heaviest)
+        share = weight_of(counts, first + branch) / known if known else 1.0 * (branch == heaviest)
         for index in range(aside if share else 0):
             if spare.branches[index] == SPREAD:
                 row, weight = spare.rows[index], spare.weights[index] * share

@@ -109,7 +109,10 @@ def _count(
             owed = bins
     if not lanes:
         return
-    histogram, parents = stack.histograms[task.level * cases.whole], stack.histograms[task.level - 1]
+    histogram, parents = (
+        stack.histograms[task.level * cases.whole],
+        stack.histograms[task.level - 1],
+    )
     for column in range(work.node[0].classes):
         first = work.classes[column].present * table.histogram_bins
         for bin in range(bins):

@@ -24,7 +24,9 @@ _SECONDS_BETWEEN_REPORTS = 0.1
 class _Subtree:
     """One node and all below it, as grown by one thread."""
 
-    def __init__(self, tree: Tree, cases: Cases, stack: Stack, host: int = 0, leaf: int = 0) -> None:
+    def __init__(
+        self, tree: Tree, cases: Cases, stack: Stack, host: int = 0, leaf: int = 0
+    ) -> None:
         self.tree, self.host, self.leaf = tree, host, leaf
         self.pending: tuple[Cases, Stack] | None = (cases, stack)
         self.cases_left = int(_cases_waiting(stack).sum())

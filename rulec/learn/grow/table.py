@@ -84,7 +84,13 @@ def _packed(
     starts, lookup = np.cumsum([len(each) for each in lookups]), np.concatenate(lookups)
     in_threads(
         lambda part: _interleave(
-            cells, places, in_rows, ids, lookup, starts, rows * part // threads,
+            cells,
+            places,
+            in_rows,
+            ids,
+            lookup,
+            starts,
+            rows * part // threads,
             rows * (part + 1) // threads,
         ),
         range(threads),
@@ -108,7 +114,12 @@ def _packed(
     most_bins = int(bins[[*left_out[:1], *wide]].min(initial=2**30)) - 1
     labels = np.array(training.labels, np.int32)
     return scales, RankTable(
-        cells, places, labels, by_size, most_bins, int(bins[bins <= most_bins].sum()),
+        cells,
+        places,
+        labels,
+        by_size,
+        most_bins,
+        int(bins[bins <= most_bins].sum()),
         max((len(scale.categories) for scale in scales), default=0),
     )
 

@@ -47,7 +47,7 @@ def cross_validated_strength(
     Each fold is a tree and the counts of the cases that it has not seen.
     """
     steps = np.arange(np.log(max(4 * cases, 2)) / np.log(_STRENGTH_RATIO))
-    strengths = _STRENGTH_RATIO ** -steps
+    strengths = _STRENGTH_RATIO**-steps
     errors = np.zeros(len(strengths))
     for tree, held_counts in folds:
         training, held = costs.errors(tree.counts), held_out_errors(tree, held_counts, costs)
@@ -58,7 +58,9 @@ def cross_validated_strength(
             _compare(tree.nodes, as_leaf, scratch, cut, 0.0, carried)
             errors[index] += carried[0]
     least = errors.min()
-    return float(strengths[(errors <= least + np.sqrt(max(0, least * (1 - least / cases)))).argmax()])
+    return float(
+        strengths[(errors <= least + np.sqrt(max(0, least * (1 - least / cases)))).argmax()]
+    )
 
 
 @kernel

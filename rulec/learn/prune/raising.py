@@ -43,7 +43,9 @@ def prune_in_memory(view: Pessimism, table: RankTable, tree: Tree, cases: Cases)
         states = np.zeros(len(pruned.nodes), _STATE)
         states["phase"], states["free"] = _UNSORTED if cases.spreads else _SORTED, size
         trial = pruned._replace(counts=np.empty_like(pruned.counts))
-        pruning = _Pruning(states, np.zeros(len(states), np.int32), trial, np.empty(len(states), VISIT))
+        pruning = _Pruning(
+            states, np.zeros(len(states), np.int32), trial, np.empty(len(states), VISIT)
+        )
         room = 4 * _prune(view, table, pruned, cases.with_room(room), spare, pruning)
     return pruned
 
@@ -62,8 +64,10 @@ def _prune(
         elif test.input == LEAF:
             state.estimate, state.phase = estimate(view, tree.counts, node), _DONE
         elif state.phase < _WAITING:
-            if state.phase == _UNSORTED and (needed := _sort(table, tree, node, cases, spare, states)):
-                return needed
+            if state.phase == _UNSORTED:
+                needed = _sort(table, tree, node, cases, spare, states)
+                if needed:
+                    return needed
             state.phase = _WAITING
             for child in range(test.first, test.first + test.branches):
                 if states[child].phase != _DONE:
@@ -96,7 +100,9 @@ def _prune(
 
 
 @inline
-def _sort(table: RankTable, tree: Tree, node: int, cases: Cases, spare: Spare, states: Array) -> int:
+def _sort(
+    table: RankTable, tree: Tree, node: int, cases: Cases, spare: Spare, states: Array
+) -> int:
     """Send the node's cases to its children, and reopen those that get new ones."""
     test = tree.nodes[node]
     start, end = np.int64(test.start), np.int64(test.end)
