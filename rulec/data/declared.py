@@ -78,9 +78,9 @@ class ColumnReader:
         if parsed.ambiguous:
             raise BadCell(column, parsed.ambiguous, "is ambiguous", parsed.fix)
         self._settle(column, parsed, type)
-        blank = column.spread(parsed.blank, True)
-        values = column.spread(_narrowed(parsed.values, type), 0)
-        return Column(self.name, type, values, blank if blank.any() else None)
+        complete = not parsed.blank.any() and column.codes.min(initial=0) >= 0
+        blank = None if complete else column.spread(parsed.blank, True)
+        return Column(self.name, type, column.spread(_narrowed(parsed.values, type), 0), blank)
 
     def bad_cell(self, column: Coded, bad: Sequence[int], type: Type) -> BadCell:
         error = BadCell(column, bad, f"is not {_A_VALUE[type]}", "")
@@ -184,7 +184,7 @@ def _marked(values: NDArray[Any], markers: Iterable[str]) -> Mask:
 
 
 def _narrowed(values: NDArray[Any], type: Type) -> NDArray[Any]:
-    """Small whole numbers as integers, which take half the memory and rank without a sort."""
+    """Small whole numbers as integers, which take half the memory."""
     if type is Type.NUMBER and (np.abs(values) < 2**31).all() and (values == values.round()).all():
         return values.astype(np.int32)
     return values

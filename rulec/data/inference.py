@@ -1,7 +1,9 @@
 """Working out a column's type from its cells, for learning."""
 
 import re
+from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,8 @@ from numpy.typing import NDArray
 
 from rulec.data.declared import ColumnReader, fits_integer, shown
 from rulec.data.raw import Coded, Native, Raw, Unreadable
-from rulec.data.readers import Parsed, is_large, is_marker, matching
+from rulec.data.readers import CELL_FAULTS, Parsed, is_large, is_marker
+from rulec.data.shortcuts import matching
 from rulec.data.table import Column
 from rulec.messages import notice, plural
 from rulec.model.cells import Ambiguous, is_blank, is_missing, read_datetime, read_number, read_text
@@ -21,8 +24,8 @@ _DIGIT = re.compile(r"\d")
 _LEADING_ZERO = r"^\s*0[0-9]+\s*$"
 _LETTER_CODE = re.compile(r"[A-Za-z]{1,3}-?\d[\d.]*")
 _PLAIN_LABEL = re.compile(r"\s*[-+]?\d+(\.\d+)?([eE][-+]?\d+)?\s*")
-# Three short numbers joined by dots or dashes are as often a version or a code as a date.
-_VERSION = re.compile(r"\s*(\d[-.]\d\d?|\d\d[-.]\d)[-.]\d\d\s*")
+# Three short numbers joined by dots are as often a version as a date.
+_VERSION = re.compile(r"\s*(\d\.\d\d?|\d\d\.\d)\.\d\d\s*")
 
 
 def infer_column(raw: Raw, reader: ColumnReader) -> Column:
@@ -85,32 +88,35 @@ def _is_boolean(column: Coded, reader: ColumnReader) -> bool:
     return seen
 
 
-def _likely_types(column: Coded) -> list[Type]:
+def _likely_types(column: Coded) -> Iterator[Type]:
     """The ordered types that are worth a full reading, by a sample of the rows."""
     if len(column.dictionary) <= _PROBED_ROWS:
-        sample = column.cells
+        sample, needed = column.cells, 1
     else:
         # Rows show what is common, and the dictionary shows what a nearly empty column holds.
         codes = column.codes[:: max(1, len(column.codes) // _PROBED_ROWS)]
         spaced = np.linspace(0, len(column.dictionary) - 1, 10, dtype=np.intp)
         sample = column.pick(np.concatenate([codes[codes >= 0], spaced]))
+        needed = 5
     sample = [cell for cell in sample if not isinstance(cell, str) or _DIGIT.search(cell)]
-    if any(map(_is_number, sample)):
-        return [Type.NUMBER, Type.DATETIME] if any(map(_is_date, sample)) else [Type.NUMBER]
-    return [Type.DATETIME] if any(map(_is_date, sample)) else []
+    if not sample:
+        return
+    for type, fits in ((Type.NUMBER, _is_number), (Type.DATETIME, _is_date)):
+        if len(list(islice(filter(fits, sample), needed))) == needed:
+            yield type
 
 
 def _is_number(cell: Any) -> bool:
     try:
         return not isinstance(cell, bool | np.bool_) and read_number(cell) is not None
-    except (ValueError, TypeError, ArithmeticError) as error:
+    except CELL_FAULTS as error:
         return isinstance(error, Ambiguous)
 
 
 def _is_date(cell: Any) -> bool:
     try:
         return not _VERSION.fullmatch(str(cell)) and read_datetime(cell) is not None
-    except (ValueError, TypeError, ArithmeticError) as error:
+    except CELL_FAULTS as error:
         return isinstance(error, Ambiguous)
 
 
@@ -140,7 +146,7 @@ def _read_if_it_fits(column: Coded, reader: ColumnReader, type: Type) -> Column 
 
 def _has_times(column: Coded) -> bool:
     if is_large(column):
-        return bool(matching(column, ":").any())
+        return bool(matching(column.dictionary, ":").any())
     return any(_has_time(cell) for cell in column.cells if not is_missing(cell))
 
 
@@ -153,7 +159,7 @@ def _has_time(cell: Any) -> bool:
 def _zero_padded(column: Coded) -> str | None:
     """A cell such as the postal code 01234, which would lose something as a number."""
     if is_large(column):
-        found = column.pick(np.flatnonzero(matching(column, _LEADING_ZERO))[:1])
+        found = column.pick(np.flatnonzero(matching(column.dictionary, _LEADING_ZERO))[:1])
     else:
         found = [c for c in column.cells if isinstance(c, str) and re.match(_LEADING_ZERO, c)]
     return found[0] if found else None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rulec.data.arrays import Mask, nulls, one_chunk, to_arrow, to_numpy
 
 # A column as a source holds it.
-Cells = NDArray[Any] | pa.Array | pa.ChunkedArray | list[Any]
+Cells: TypeAlias = NDArray[Any] | pa.Array | pa.ChunkedArray | list[Any]
 
 _PROBE = 2000
 _STRINGS = {pa.string().id, pa.large_string().id, pa.string_view().id}
@@ -137,6 +137,8 @@ def _from_arrow(cells: pa.Array | pa.ChunkedArray) -> Raw:
     if type.id in _STRINGS:
         return _from_strings(cells)
     if types.is_dictionary(type):
+        if isinstance(cells, pa.ChunkedArray) and cells.num_chunks > 1:
+            cells = cells.cast(pa.dictionary(pa.int32(), type.value_type))  # Room for all chunks'.
         return replace(_from_dictionary(one_chunk(cells)), categorical=True).pruned()
     if types.is_decimal(type):
         return _from_decimals(cells)

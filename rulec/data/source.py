@@ -12,7 +12,7 @@ import pyarrow as pa
 from rulec.data.arrays import Mask, text_array, to_arrow
 from rulec.data.declared import BadCell, ColumnReader
 from rulec.data.inference import infer_column, infer_target
-from rulec.data.layout import cell_text, distinct_names
+from rulec.data.layout import SAMPLE_ROWS, cell_text, distinct_names
 from rulec.data.limits import check_columns
 from rulec.data.options import ReadOptions
 from rulec.data.raw import Cells, Native, Raw, Unreadable, raw_column
@@ -102,8 +102,11 @@ class Source(ABC):
             return name
         alike = self._names_by_key.get(name_key(name), [])
         if len(alike) != 1:
-            problem = f"there is no column {name!r}"
-            raise RulecError(problem, suggest(name, alike or self.names), Place(self.name))
+            fix = suggest(name, alike or self.names)
+            below = (cell for row in (self._top_rows or ())[:20] for cell in row)
+            if not alike and name_key(name) in map(name_key, map(cell_text, below)):
+                fix = "it stands below what was taken for the header: give its row as --header-row"
+            raise RulecError(f"there is no column {name!r}", fix, Place(self.name))
         return alike[0]
 
     def infer(
@@ -120,8 +123,8 @@ class Source(ABC):
         names = list(self.names if columns is None else map(self.find, columns))
         target = None if target is None else self.find(target)
         names = list(dict.fromkeys(names if target is None else [*names, target]))
-        wanted = {self._positions[name] for name in (*names, *self.names[:1])}
-        chunk = self._whole(sorted(wanted))
+        needed = names if self._top_rows is None else [*names, *self.names[:1]]
+        chunk = self._whole(sorted({self._positions[name] for name in needed} or {0}))
         if not chunk.rows:
             raise RulecError("the table has no rows", "add some below the header", Place(self.name))
 
@@ -187,7 +190,8 @@ class Source(ABC):
 
     @cached_property
     def _doubted(self) -> bool:
-        texts = {cell for row in self._top_rows or () for cell in row if isinstance(cell, str)}
+        rows = (self._top_rows or ())[:SAMPLE_ROWS]
+        texts = {cell for row in rows for cell in row if isinstance(cell, str)}
         return any("," in text for text in texts) and decimal_mark(texts) == ","
 
     def _reader(self, name: str, target: str | None) -> ColumnReader:
@@ -248,7 +252,8 @@ class Source(ABC):
             return None
         row = chunk.rows - len(labels) + last
         notice(f"{self._place(row)}: the last row is a total ({labels[last]!r}), and is not data")
-        return np.arange(chunk.rows) == row
+        is_total: Mask = np.arange(chunk.rows) == row
+        return is_total
 
 
 def _is_used(position: int, rows: Sequence[Sequence[Any]]) -> bool:

@@ -24,7 +24,7 @@ def read_sheets(path: FilePath) -> dict[str, Grid]:
 
 
 def read_sheet(path: FilePath, wanted: str | None, source: str) -> tuple[str, Grid]:
-    """The sheet of that name or number, or else the first visible one that is not empty."""
+    """The sheet of that name or number, or else the first visible one that could be a table."""
     from python_calamine import SheetVisibleEnum
 
     with _opened(path, source) as book:
@@ -32,12 +32,19 @@ def read_sheet(path: FilePath, wanted: str | None, source: str) -> tuple[str, Gr
             name = _sheet_named(book.sheet_names, str(wanted), source)
             return name, _grid(book, name)
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        for index, name in enumerate(shown):
-            if grid := _grid(book, name):
-                if others := ", ".join(map(repr, shown[index + 1 :])):
-                    notice(f"{source}: reading sheet {name!r}; --sheet chooses among {others}")
-                return name, grid
-    raise RulecError("the workbook is empty", "put a table on its first sheet", Place(source))
+        found: tuple[str, Grid] | None = None
+        for name in shown:
+            grid = _grid(book, name)
+            if len(grid) > 1 and len(grid[0]) > 1:
+                found = name, grid
+                break
+            if grid and not found:
+                found = name, grid
+    if not found:
+        raise RulecError("the workbook is empty", "put a table on its first sheet", Place(source))
+    if others := ", ".join(repr(name) for name in shown if name != found[0]):
+        notice(f"{source}: reading sheet {found[0]!r}; --sheet chooses another ({others})")
+    return found
 
 
 def _sheet_named(names: list[str], wanted: str, source: str) -> str:

@@ -20,7 +20,7 @@ MISSING_WORDS = re.compile(r"|[?.–—]|--?|#?n/?a|<na>|na[nt]|null|none|\\n")
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[¢-¥₠-₿]|EUR|USD|GBP|CHF)"
 _AMOUNT = re.compile(
     rf"([-+(]?) ?(?:{_CURRENCY} ?)?(-?)([\d.,](?:[\d.,' ]*[\d.])?)([eE][-+]?\d{{1,4}})?"
-    rf" ?(?:{_CURRENCY}|%)?(\)?)"
+    rf" ?(?:{_CURRENCY}|%)?([-)]?)"
 )
 _DIGITS = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}([,' ])(\d\d\d?\2)*\d{3})(\.\d*)?"),
@@ -99,10 +99,10 @@ def _number_readings(text: str) -> dict[str, str]:
     found = _AMOUNT.fullmatch(_tidy(text).replace("\u2212", "-").replace("\u2019", "'"))
     if not found:
         return {}
-    sign, minus, digits, exponent, bracket = found.groups("")
-    if (sign == "(") != (bracket == ")") or (sign and minus):
+    sign, minus, digits, exponent, after = found.groups("")
+    if sign + minus + after not in ("", "+", "-", "()"):
         return {}
-    sign = "-" if bracket else sign + minus
+    sign = "-" if minus or after else sign
     return {
         mark: sign + re.sub(rf"[^\d{mark}]", "", digits).replace(",", ".") + exponent
         for mark, pattern in _DIGITS.items()
@@ -163,6 +163,8 @@ def _date_readings(text: str) -> dict[str, datetime]:
         orders = {"dmy": (day, month), "mdy": (day, month)}
     elif found := _YEAR_LAST.fullmatch(text):
         day, month, year, time = found.groups()
+        if len(year) == 2 and text.startswith(f"{day}-") and (day + month).isdigit():
+            return {}  # 24-01-31 may as well have its year first.
         if day.isalpha():
             day, month = month, day
         swapped = (day, month) if month.isalpha() else (month, day)
@@ -182,7 +184,7 @@ def _date_readings(text: str) -> dict[str, datetime]:
 
 def _at_time(day: datetime, time: str) -> datetime:
     found = _TIME.fullmatch(time)
-    if not found:
+    if not found or (found[5] and int(found[1]) > 12):
         raise ValueError(time)
     hour, minute, second, fraction, half, sign, hours, minutes = found.groups("0")
     moment = day.replace(
@@ -198,16 +200,17 @@ def _at_time(day: datetime, time: str) -> datetime:
 def date_order(cells: Iterable[Any]) -> str | None:
     """The order of day and month, "dmy" or "mdy", if a column's cells show one."""
     readings = (_date_readings(cell) for cell in cells if isinstance(cell, str))
-    shown = {order for orders in readings if len(orders) == 1 for order in orders}
-    return shown.pop() if len(shown) == 1 else None
+    shown = (order for orders in readings if len(orders) == 1 for order in orders)
+    return next(shown, None)
 
 
 def read_datetime(cell: Any, order: str | None = None) -> datetime | None:
     """A moment with no zone, to the microsecond. A zoned one is taken in UTC."""
     if is_blank(cell):
         return None
-    if type(cell) is datetime:
-        return cell.replace(tzinfo=None) - (cell.utcoffset() or timedelta())
+    if isinstance(cell, datetime):
+        local = datetime.combine(cell.date(), cell.time())
+        return local - (cell.utcoffset() or timedelta())
     readings = _date_readings(str(cell))
     fitting = {moment for each, moment in readings.items() if order in (None, each)}
     if len(fitting) > 1:
