@@ -51,6 +51,8 @@ def memory_source(data: Any, reading: ReadOptions) -> Source:
             len(data),
             lambda at: _pandas_cells(series[at] if series else data.iloc[:, at]),
         )
+    if isinstance(data, pa.RecordBatchReader):
+        data = data.read_all()
     if isinstance(data, pa.Table | pa.RecordBatch):
         return MemorySource(reading, data.schema.names, data.num_rows, data.column)
     if isinstance(data, np.ndarray):
@@ -74,9 +76,12 @@ def _pandas_cells(series: Any) -> Cells:
         if isinstance(dtype, np.dtype):
             return pa.array(series.values, pa.large_string(), from_pandas=True)
         array = series.array
-        return array.__arrow_array__() if hasattr(array, "__arrow_array__") else pa.array(series)
+        cells = array.__arrow_array__() if hasattr(array, "__arrow_array__") else pa.array(series)
     except (pa.ArrowException, TypeError, UnicodeError):  # Not all text, or of a type of its own.
         return list(series)
+    # Periods and intervals are known by how pandas prints them.
+    stored = getattr(cells.type, "value_type", cells.type)
+    return list(series) if isinstance(stored, pa.BaseExtensionType) else cells
 
 
 def _from_other_frame(data: Any, reading: ReadOptions) -> Source:
@@ -86,8 +91,6 @@ def _from_other_frame(data: Any, reading: ReadOptions) -> Source:
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()
     if not isinstance(frame, nw.DataFrame):
-        if hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):
-            return memory_source(pa.RecordBatchReader.from_stream(data).read_all(), reading)
         raise RulecError(f"a {type(data).__name__} is not a table", _KINDS)
     names = frame.columns
 

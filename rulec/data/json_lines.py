@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from rulec.data.options import ReadOptions
 from rulec.data.source import BATCH_ROWS, Chunk, Source
-from rulec.data.text_files import GZIP_START, first_bytes
+from rulec.data.text_files import GZIP_START, first_bytes, gist
 from rulec.errors import Place, RulecError
 from rulec.files import FilePath
 
@@ -60,7 +60,7 @@ class JsonSource(Source):
                 engine.execute("SET enable_progress_bar = false")
                 yield engine
         except (duckdb.Error, OSError, UnicodeError) as error:
-            reason = str(error).splitlines()[0].rpartition('", ')[2].strip(". ")
+            reason = gist(error).rpartition('", ')[2].strip(". ")
             fix = "write one JSON object on each line, in UTF-8"
             raise RulecError(f"cannot read it as JSON ({reason})", fix, Place(name)) from None
 

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from rulec.data.arrays import text_array, to_arrow
 from rulec.data.options import ReadOptions
 from rulec.data.source import BATCH_ROWS, Chunk, Source
-from rulec.data.text_files import reading_file
+from rulec.data.text_files import gist, reading_file
 from rulec.errors import Place, RulecError
 from rulec.files import FilePath
 
@@ -73,7 +73,7 @@ class ParquetSource(Source):
             try:
                 yield pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20)
             except pa.ArrowException as error:
-                problem = f"cannot read it as Parquet ({str(error).splitlines()[0]})"
+                problem = f"cannot read it as Parquet ({gist(error)})"
                 raise RulecError(problem, "export it again", Place(name)) from None
 
 
@@ -105,4 +105,6 @@ def _common_schema(schemas: list[pa.Schema], name: str) -> pa.Schema:
         return pa.unify_schemas(schemas, promote_options="permissive")
     except pa.ArrowException as error:
         fix = "give each column one type in all of them"
-        raise RulecError(f"the files do not make one table ({error})", fix, Place(name)) from None
+        raise RulecError(
+            f"the files do not make one table ({gist(error)})", fix, Place(name)
+        ) from None

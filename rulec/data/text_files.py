@@ -48,10 +48,15 @@ def reading_file(source: str) -> Iterator[None]:
         raise RulecError("there is no such file", "check the path", Place(source)) from None
     except (OSError, EOFError, zlib.error) as error:
         raise RulecError(
-            f"cannot read the file ({getattr(error, 'strerror', None) or error})",
+            f"cannot read the file ({getattr(error, 'strerror', None) or gist(error)})",
             "check that it is a whole file, and that you may read it",
             Place(source),
         ) from None
+
+
+def gist(error: BaseException) -> str:
+    """A library's own message, on one line."""
+    return str(error).strip().partition("\n")[0]
 
 
 def first_bytes(path: FilePath, count: int) -> bytes:
@@ -92,7 +97,7 @@ def stated_separator(text: str) -> str | None:
 
 
 def find_separator(text: str) -> str:
-    sample = "\n".join(re.split(r"[\r\n]+", text[:200_000])[:40])
+    sample = "\n".join(re.split(r"[\r\n]+", text[:200_000].replace("\0", ""))[:40])
     present = [mark for mark in ",;\t|" if mark in sample]
     if present in ([], [","]):
         return ","

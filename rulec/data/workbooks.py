@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rulec.data.text_files import reading_file
+from rulec.data.text_files import gist, reading_file
 from rulec.errors import Place, RulecError, suggest
 from rulec.files import FilePath
 from rulec.messages import notice
@@ -68,7 +68,7 @@ def _opened(path: FilePath, source: str) -> Iterator["CalamineWorkbook"]:
             yield CalamineWorkbook.from_filelike(file)
     except CalamineError as error:
         raise RulecError(
-            f"cannot read the workbook ({error})",
+            f"cannot read the workbook ({gist(error)})",
             "save it again as .xlsx, without a password",
             Place(source),
         ) from None

@@ -145,13 +145,14 @@ def read_number(cell: Any, decimal: str | None = None) -> float | None:
 
 
 def read_integer(cell: Any, decimal: str | None = None) -> int | None:
-    if read_number(cell, decimal) is None:
+    number = read_number(cell, decimal)
+    if number is None:
         return None
-    exact = Decimal(_plain_number(cell, decimal)) if isinstance(cell, str) else cell
-    if not -(2**63) <= float(exact) <= 2**63 or not 2**63 > int(exact) >= -(2**63):
-        raise ValueError(f"{cell!r} does not fit in 64 bits")
-    if int(exact) != exact:
-        raise ValueError(f"{cell!r} is not a whole number")
+    exact: Any = number
+    if 2**53 <= abs(number) <= 2**63:  # The double has lost the last digits.
+        exact = Decimal(_plain_number(cell, decimal)) if isinstance(cell, str) else cell
+    if abs(number) > 2**63 or not -(2**63) <= int(exact) < 2**63 or exact % 1:
+        raise ValueError(f"{cell!r} is not a whole number that fits in 64 bits")
     return int(exact)
 
 

@@ -139,10 +139,13 @@ def test_two_columns_of_one_name_are_renamed_with_a_notice(tmp_path, caplog):
         ("a,b\n1,5,x\n2,5,y\n", r"csv:2: this row has 3 cells"),
         ('a,b\n1,"x\n2,y\n3,z\n', "csv:2: a quote opens"),
         ("a,b\n" + "1,x\n" * 200 + '1,"x\n2,y\n3,"z"\n', "csv:202: a quote opens"),
-        ('a,b\n"1,234",x\n"5,678",y\n', r"csv:2: column 'a', row 1: '1,234' is ambiguous.*--decimal"),
+        (
+            'a,b\n"1,234",x\n"5,678",y\n',
+            r"csv:2: column 'a', row 1: '1,234' is ambiguous.*--decimal",
+        ),
         ("a;b\n1.234;2,5\n999;1,5\n", r"'1.234' is ambiguous.*--decimal"),
         ("a,b\n03/04/2026,x\n", r"'03/04/2026' is ambiguous.*--date-order"),
-        ('a,b\n1,"x\ny"\n\n2,x\n3,x\n4o,x\n', r"csv:6: column 'a', row 4: '4o'.*--na '4o'"),
+        ('a,b\n1,"x\ny"\n\n2,x\n3,x\n4o,x\n', r"csv:7: column 'a', row 4: '4o'.*--na '4o'"),
         (b"a,b\n" + b"1,x\n" * 300_000 + b"1,\xe9\n", "not utf-8 text.*--encoding"),
         (gzip.compress(b"a,b\n" + b"1,x\n" * 500_000)[:-20], "cannot read the file"),
         (bytes(range(256)) * 4, "not a text file"),
@@ -188,7 +191,9 @@ class TestAcrossBatches:
         monkeypatch.setattr(csv_source, "_BLOCK_BYTES", 256)
 
     def scored(self, folder, content, type, **options):
-        batches = list(open_source(saved(folder, content), ReadOptions(**options)).batches({"x": type}))
+        batches = list(
+            open_source(saved(folder, content), ReadOptions(**options)).batches({"x": type})
+        )
         assert len(batches) > 2
         return [value for batch in batches for value in batch.table["x"].to_list()]
 
@@ -201,7 +206,10 @@ class TestAcrossBatches:
 
     def test_a_later_batch_settles_an_ambiguous_one(self, tmp_path):
         content = "x,y\n" + "03/04/2026,a\n" * 100 + "04/13/2026,a\n" + "03/04/2026,a\n" * 100
-        assert set(self.scored(tmp_path, content, Type.DATE)) == {date(2026, 3, 4), date(2026, 4, 13)}
+        assert set(self.scored(tmp_path, content, Type.DATE)) == {
+            date(2026, 3, 4),
+            date(2026, 4, 13),
+        }
 
     def test_a_late_decimal_comma_is_an_error_once_points_were_read(self, tmp_path):
         content = "x;y\n" + "1.234;a\n" * 300 + "2,5;a\n"

@@ -64,7 +64,10 @@ def test_every_kind_of_frame_reads_alike(kind):
         (np.array([1.5, np.nan], np.float16), ("number", [1.5, None])),
         (np.array([1, 2], ">i4"), ("number", [1, 2])),
         (np.ma.array([1, 2], mask=[True, False]), ("number", [None, 2])),
-        (pd.Series(["b", None, "2"], dtype=pd.CategoricalDtype(["z", "b", "2"])), ("text", ["b", None, "2"])),
+        (
+            pd.Series(["b", None, "2"], dtype=pd.CategoricalDtype(["z", "b", "2"])),
+            ("text", ["b", None, "2"]),
+        ),
         (pd.Series([10, 2, None], dtype="category"), ("text", ["10", "2", None])),
         (pd.cut(pd.Series([1, 7]), [0, 5, 10]), ("text", ["(0, 5]", "(5, 10]"])),
         (pd.Series([1, "2.5", " ", None, pd.NA]), ("number", [1, 2.5, None, None, None])),
@@ -105,7 +108,9 @@ def test_names():
 
 
 def test_declared_types_decide():
-    source = open_source(pd.DataFrame({"code": [1.0, np.nan], "at": pd.to_datetime(["1969-12-31 23:00"] * 2)}))
+    source = open_source(
+        pd.DataFrame({"code": [1.0, np.nan], "at": pd.to_datetime(["1969-12-31 23:00"] * 2)})
+    )
     for type, expected in ((Type.TEXT, "1"), (Type.INTEGER, 1), (Type.BOOLEAN, True)):
         assert source.read({"code": type})["code"].to_list() == [expected, None]
     assert source.read({"at": Type.DATE})["at"].to_list() == [date(1969, 12, 31)] * 2

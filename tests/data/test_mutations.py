@@ -34,7 +34,9 @@ def mutated(rng, content, pieces):
     for _ in range(rng.choice([0, 1, 1, 2, 3])):
         at = rng.randrange(len(content) + 1)
         kept = rng.choice([at, at, at + 1, at + 1, at + rng.randrange(9), len(content)])
-        content = content[:at] + rng.choice([*pieces, content[:0], content[at:][:9]]) + content[kept:]
+        content = (
+            content[:at] + rng.choice([*pieces, content[:0], content[at:][:9]]) + content[kept:]
+        )
     return content
 
 

@@ -19,7 +19,15 @@ READERS = [
 
 @pytest.mark.parametrize("read", READERS)
 def test_missing_in_every_type(read):
-    for cell in (None, "", float("nan"), np.float32("nan"), pd.NA, pd.NaT, np.datetime64("NaT", "s")):
+    for cell in (
+        None,
+        "",
+        float("nan"),
+        np.float32("nan"),
+        pd.NA,
+        pd.NaT,
+        np.datetime64("NaT", "s"),
+    ):
         assert read(cell) is None
 
 
@@ -100,7 +108,7 @@ def test_integers_are_exact_and_fit_64_bits():
     assert [cells.read_integer(cell) for cell in ("12.0", 12.0, "1.2e1")] == [12, 12, 12]
     assert cells.read_integer(str(-(2**63))) == -(2**63)
     for cell in (2**63, str(2**63), "1e999999999", "inf", 1.5, "1.5"):
-        with pytest.raises(ValueError, match=r"64 bits|whole"):
+        with pytest.raises(ValueError, match="64 bits"):
             cells.read_integer(cell)
 
 
@@ -141,7 +149,8 @@ def test_the_column_decides_the_date_order():
 
 
 @pytest.mark.parametrize(
-    "cell", ["2024-02-30", "24-01-31", "45322", "2024-01-31 25:00", "1/31/24 13:00 pm", "31 Jax 2024"]
+    "cell",
+    ["2024-02-30", "24-01-31", "45322", "2024-01-31 25:00", "1/31/24 13:00 pm", "31 Jax 2024"],
 )
 def test_what_is_no_date(cell):
     with pytest.raises(ValueError, match="not a date"):
