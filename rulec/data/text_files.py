@@ -19,10 +19,10 @@ from rulec.messages import notice
 SAMPLE_BYTES = 1 << 20
 GZIP_START = b"\x1f\x8b"
 # What spreadsheets and exports write. With every known encoding, a few accents are too little to
-# tell these from their rare relatives.
+# tell these from their relatives: French and Danish pass for cp1250.
 _USUAL_ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "cp932", "cp949", "gb18030", "big5"),
+    *("cp1252", "cp1251", "cp932", "cp949", "gb18030"),
 )
 _SEPARATOR_LINE = re.compile(r'"?sep=([!#-~\t])"?[\r\n]')
 
@@ -97,14 +97,16 @@ def stated_separator(text: str) -> str | None:
 
 
 def find_separator(text: str) -> str:
-    sample = "\n".join(re.split(r"[\r\n]+", text[:200_000].replace("\0", ""))[:40])
-    present = [mark for mark in ",;\t|" if mark in sample]
-    if present in ([], [","]):
+    lines = re.split(r"[\r\n]+", text[:200_000].replace("\0", ""))[:40]
+    on = {mark: {at for at, line in enumerate(lines) if mark in line.strip()} for mark in ",;\t|"}
+    # A mark inside cells, as in `red|blue`, is on fewer lines than the one that the header has too.
+    likely = [mark for mark in on if on[mark] and not any(on[mark] < it for it in on.values())]
+    if likely in ([], [","]):
         return ","
     import clevercsv
 
-    dialect = clevercsv.Sniffer().sniff(sample[:20_000], present)
-    return (dialect and dialect.delimiter) or ","
+    dialect = clevercsv.Sniffer().sniff("\n".join(lines)[:20_000], likely)
+    return (dialect and dialect.delimiter) or likely[0]
 
 
 def records(
