@@ -30,10 +30,7 @@ class Engine:
             return sql_replies(database, model, model.decision(decision), rows)
 
     def disagreements(self, model, rows, decision=None):
-        """(row, the evaluator's reply, this engine's) wherever the two differ."""
-        expected = evaluator_replies(model, model.decision(decision), rows)
-        triples = zip(rows, expected, self.replies(model, rows, decision), strict=True)
-        return [(row, want, got) for row, want, got in triples if not want.agrees(got)]
+        return disagreements(model, rows, self.replies(model, rows, decision), decision)
 
     def execute(self, *statements):
         with connect(self.url, writable=True) as database:
@@ -62,6 +59,13 @@ class Engine:
         inserts = [f"INSERT INTO {name} VALUES {values}"] if rows else []
         self.execute(f"CREATE TABLE {name} ({columns}){storage}", *inserts)
         return name
+
+
+def disagreements(model, rows, replies, decision=None):
+    """(row, the evaluator's reply, the given one) wherever the two differ."""
+    expected = evaluator_replies(model, model.decision(decision), rows)
+    triples = zip(rows, expected, replies, strict=True)
+    return [(row, want, got) for row, want, got in triples if not want.agrees(got)]
 
 
 def on(*engines):

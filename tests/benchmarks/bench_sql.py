@@ -14,7 +14,12 @@ from rulec.data.database import connect
 from tests.benchmarks.harness import best_times, print_table, read_frame, table_paths
 from tests.engine_servers import Engines
 
-ROWS = {"sqlite": 100_000, "duckdb": 500_000, "postgres": 100_000}
+SETUPS = {
+    "SQLite": ("sqlite", "", 100_000),
+    "DuckDB": ("duckdb", "", 500_000),
+    "PostgreSQL": ("postgres", "", 200_000),
+    "PostgreSQL, JIT off": ("postgres", "?options=-cjit%3Doff", 200_000),
+}
 TREES = (("covertype", 600), ("covertype", 2000), ("adult", 600))
 SQLITE_DEPTH = 14  # Plain nesting any deeper overflows SQLite's parser.
 
@@ -59,32 +64,29 @@ def measure(engines, folder):
             max_leaf_nodes=leaves, max_depth=SQLITE_DEPTH, random_state=0
         ).fit(frame[:100_000], labels[:100_000])
         rules, tree, names = rulec.from_sklearn(fitted), fitted.tree_, list(frame)
-        for engine, rows in ROWS.items():
-            forms = rules.compile("sql", dialect=engine), plain_nesting(tree, names)
-            sample = pa.Table.from_pandas(
-                frame.sample(rows, replace=True, random_state=0).reset_index(drop=True)
-            )
-            with connect(engines.url(engine), writable=True) as database:
-                with database.staged(sample) as source:
+        by_hand = plain_nesting(tree, names), flat_list(tree, names)
+        for title, (engine, options, rows) in SETUPS.items():
+            url = engines.url(engine) + options
+            sample = frame.sample(rows, replace=True, random_state=0).reset_index(drop=True)
+            ours = rules.compile("sql", db=url)
+            with connect(url, writable=True) as database:
+                with database.staged(pa.Table.from_pandas(sample)) as source:
                     database.execute(f"CREATE TABLE timed AS SELECT * FROM {source}")
                 database.execute("ANALYZE timed")
-                yield from timings(database, (name, tree.n_leaves), *forms, flat_list(tree, names))
+                yield name, tree.n_leaves, title, rows, *timings(database, ours, *by_hand)
 
 
-def timings(database, about, ours, nested, flat):
+def timings(database, ours, nested, flat):
     def count(expression):
         sql = f"SELECT SUM(CASE WHEN {expression} = '1' THEN 1 ELSE 0 END) AS n FROM timed"
         return database.query(sql)["n"][0].as_py()
 
-    title = database.dialect.title
-    if database.dialect.name == "postgres":
-        # With JIT, PostgreSQL spends minutes on compiling the hand-written forms.
-        database.execute("SET jit = off; SET max_parallel_workers_per_gather = 0")
-        title += ", JIT off"
     assert count(ours) == count(nested)
     mine, plain = best_times(partial(count, ours), partial(count, nested), runs=5)
+    if database.dialect.name == "postgres":
+        database.execute("SET jit = off")  # Compiling the flat list would take it minutes.
     [listed] = best_times(partial(count, flat), runs=1)
-    yield *about, title, mine, listed / mine, mine / plain
+    return mine, listed / mine, mine / plain
 
 
 def run(folder):
@@ -95,6 +97,7 @@ def run(folder):
                 "table",
                 "leaves",
                 "engine",
+                "rows",
                 "seconds",
                 "flat ÷ rulec (≥ 5)",
                 "rulec ÷ nested (≤ 1.1)",

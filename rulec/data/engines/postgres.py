@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import psycopg
@@ -42,6 +43,9 @@ class Postgres(Database):
             self.connection.read_only = not writable
             self.connection.execute("SET extra_float_digits = 3")
         self._cursors = 0
+        compiles = "SELECT current_setting('jit')::boolean AND pg_jit_available() AS compiles"
+        if not self.query(compiles)["compiles"][0].as_py():
+            self.dialect = replace(self.dialect, long_expression="{sql}")
 
     def close(self) -> None:
         self.connection.close()

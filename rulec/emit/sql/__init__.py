@@ -74,7 +74,7 @@ def _real_table(
 
     with connect(url) as database:
         dialect = database.dialect
-        if asked not in (None, dialect):
+        if asked and asked.name != dialect.name:
             raise RulecError(
                 f"--db is {dialect.title}, which is not the dialect asked for",
                 "leave out --dialect",

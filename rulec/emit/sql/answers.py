@@ -17,7 +17,7 @@ from rulec.model.rules import Ref
 from rulec.model.types import Type
 
 _DEPTH_OF_STEPS = 2
-_LONG_EXPRESSION = 6_000
+_LONG_EXPRESSION = 15_000
 
 
 class Answers:
