@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rulec.learn.kernels import Array
+from rulec.kernels import Array
 from rulec.learn.options import Missing
 from rulec.learn.paths import Paths
 from rulec.learn.problem import Problem

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulec.learn.kernels import Array
+from rulec.kernels import Array
 from rulec.model.rules import TIE
 
 

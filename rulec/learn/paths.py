@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from rulec.kernels import Array, kernel, records
 from rulec.learn.conditions import shortest
-from rulec.learn.kernels import Array, kernel, records
 from rulec.learn.problem import Problem
 from rulec.learn.tree import LEAF, ORDERED, Tree, weight_of
 from rulec.model.inputs import Input

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rulec.kernels import Array
 from rulec.learn.choose.search import Search, search_for
 from rulec.learn.losses import costs_of
-from rulec.learn.kernels import Array
 from rulec.learn.options import Method, Threshold
 from rulec.learn.scales import Scale
 from rulec.learn.thresholds import thresholds

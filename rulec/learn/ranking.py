@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rulec.data.table import Column
-from rulec.learn.kernels import Array, at, kernel
+from rulec.kernels import Array, at, kernel
 from rulec.learn.scales import Scale, scale_of
 from rulec.model.types import Type
 

@@ -1,6 +1,6 @@
 """Putting small whole numbers in order by counting, in time that grows only with their number."""
 
-from rulec.learn.kernels import Array, at, step
+from rulec.kernels import Array, at, step
 
 BUCKETS = 2**11
 _MOST_COMPARED = 20

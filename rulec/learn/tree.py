@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulec.learn.kernels import Array, Record, at, enlarged, inline, kernel, records
+from rulec.kernels import Array, Record, at, enlarged, inline, kernel, records
 
 LEAF = -1  # As a node's `input`.
 SPREAD = -1  # As a node's `missing`: such a case goes down every branch, in fractions.

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from rulec.kernels import Array
 from rulec.learn.grow.cases import Cases, all_cases, class_weights
 from rulec.learn.grow.grower import grow
 from rulec.learn.grow.recount import recounted
 from rulec.learn.grow.table import rank_table
-from rulec.learn.kernels import Array
 from rulec.learn.options import Method
 from rulec.learn.problem import Problem
 from rulec.learn.prune.bottom_up import cross_validated_strength, held_out_errors

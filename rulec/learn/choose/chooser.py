@@ -2,11 +2,11 @@
 
 import math
 
+from rulec.kernels import Array, at, inline, step
 from rulec.learn.choose.cuts import score_cuts
 from rulec.learn.choose.groups import score_groups
 from rulec.learn.choose.impurity import fold, impurity, merit
 from rulec.learn.choose.search import EACH, ERROR, MOST_EMPTY, Search, Work
-from rulec.learn.kernels import Array, at, inline, step
 from rulec.learn.tree import LEAF, ORDERED, SPREAD, Tree
 from rulec.model.rules import TIE
 
@@ -90,6 +90,7 @@ def pick(search: Search, work: Work, inputs: Array, count: int) -> int:
     floor = TIE if search.guards or search.criterion == ERROR else -math.inf
     if search.guards and search.by_ratio:
         floor = max(floor, gains / voters - _MEAN_GAIN_SLACK) if voters else math.inf
+    floor = max(floor, search.tune[3] / work.node[0].total) if search.tune[3] else floor
     best, top = LEAF, -math.inf
     for choosing in (False, True):
         for index in range(count):

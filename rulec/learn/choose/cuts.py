@@ -2,6 +2,7 @@
 
 import math
 
+from rulec.kernels import at, inline, step
 from rulec.learn.choose.impurity import (
     bits,
     gain_of,
@@ -13,7 +14,6 @@ from rulec.learn.choose.impurity import (
     term,
 )
 from rulec.learn.choose.search import ERROR, Search, Work
-from rulec.learn.kernels import at, inline, step
 from rulec.model.rules import TIE
 
 _LEAST_SIDE_SHARE, _LEAST_SIDE_CAP = 0.1, 25.0

@@ -2,10 +2,10 @@
 
 import math
 
+from rulec.kernels import at, inline, step
 from rulec.learn.choose.halves import best_halves
 from rulec.learn.choose.impurity import bits, gain_of, is_penalised, joint_impurity, merit, split_of
 from rulec.learn.choose.search import EACH, GROUPED, MOST_MERGED, Search, Work
-from rulec.learn.kernels import at, inline, step
 from rulec.model.rules import TIE
 
 
@@ -127,9 +127,8 @@ def _consider(search: Search, work: Work, input: int, values: int, groups: int) 
             0.0,
         )
         if search.categories != EACH and is_penalised(search, work, input):
-            penalty = (
-                search.tune[0] * (naming - search.log_factorials[singles]) / work.node[0].total
-            )
+            rate = search.tune[0] if values <= MOST_MERGED else search.tune[2]
+            penalty = rate * (naming - search.log_factorials[singles]) / work.node[0].total
             penalty += search.tune[1] * (groups - 2) / work.node[0].total
         best = merit(search, score.gain - score.penalty, score.split)
         if not score.branches or merit(search, gain - penalty, split) > best - TIE:

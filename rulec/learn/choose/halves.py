@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from rulec.kernels import Array, at, inline, step
 from rulec.learn.choose.impurity import fold, impurity
 from rulec.learn.choose.search import MOST_MERGED, Search, Work
-from rulec.learn.kernels import Array, at, inline, step
 from rulec.learn.sorting import radix_sort
 from rulec.model.rules import TIE
 

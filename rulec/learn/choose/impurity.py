@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from rulec.kernels import Array, at, inline
 from rulec.learn.choose.search import ENTROPY, GINI, Search, Work
-from rulec.learn.kernels import Array, at, inline
 
 _LOG2_E = 1 / math.log(2)
 

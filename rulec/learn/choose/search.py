@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulec.learn.kernels import Array, records
+from rulec.kernels import Array, records
 from rulec.learn.options import Method
 from rulec.learn.scales import Scale
 from rulec.learn.sorting import BUCKETS
@@ -20,7 +20,7 @@ MOST_EMPTY = 64  # More empty branches than this become one.
 _CROWDED = 0.3
 _MOST_TERMS = 2**20
 _UNLIMITED = 2**30
-TUNE = np.array([1.0, 0, 0, 0, 0, 6.0, 0, 0])
+TUNE = np.array([1.0, 0, 2.0, 0, 0, 6.0, 0, 0])
 
 # `forced` is the place in `Method.first` or -1; `members` is the input's place in `Work.members`.
 INPUT = records("size ordered has_missing crowded forced members")

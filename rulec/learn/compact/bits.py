@@ -7,8 +7,8 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from rulec.kernels import inline, kernel, step
 from rulec.learn.compact.state import Bits, Integers
-from rulec.learn.kernels import inline, kernel, step
 
 NONE = np.uint64(0)
 ONE = np.uint64(1)

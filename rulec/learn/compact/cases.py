@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulec.kernels import Array
 from rulec.learn.compact.bits import packed
 from rulec.learn.compact.state import ROW, Bits, Integers
-from rulec.learn.kernels import Array
 from rulec.learn.ranking import Ranked, rank_column
 from rulec.learn.training import Training
 

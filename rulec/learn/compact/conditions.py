@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from rulec.kernels import inline, step
 from rulec.learn.compact.bits import ALL, NONE
 from rulec.learn.compact.state import Bits, Grid, Integers, Prices, Rules
-from rulec.learn.kernels import inline, step
 
 Flags = NDArray[np.bool_]
 HOPELESS = -(2**48)

@@ -5,12 +5,12 @@ from functools import reduce
 
 import numpy as np
 
+from rulec.kernels import Array
 from rulec.learn.compact.bits import list_rows, packed
 from rulec.learn.compact.cases import Cases
 from rulec.learn.compact.search import RuleList
 from rulec.learn.compact.state import Bits, Grid
 from rulec.learn.compact.sweep import look_back
-from rulec.learn.kernels import Array
 from rulec.learn.options import Threshold
 from rulec.learn.thresholds import thresholds
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rulec.kernels import inline, step
 from rulec.learn.compact.bits import NONE, ONE, lowest, population, sign, uniform
 from rulec.learn.compact.conditions import HOPELESS, find_passes, improve, price_of
 from rulec.learn.compact.state import (
@@ -13,7 +14,6 @@ from rulec.learn.compact.state import (
     Rules,
     Scratch,
 )
-from rulec.learn.kernels import inline, step
 
 _MOST_STEPS = 24
 _SAMPLE_WEIGHT = 2**20

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from rulec.kernels import Array, kernel
 from rulec.learn.compact.bits import ONE
 from rulec.learn.compact.cases import Cases
 from rulec.learn.compact.state import Grid
-from rulec.learn.kernels import Array, kernel
 
 _MOST_BITS = 2**31  # In `Grid.up_to`.
 _MOST_BINS = 2**15

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulec.kernels import Array
 from rulec.learn.compact.bits import packed, weight_of
 from rulec.learn.compact.search import Budget, RuleList, Search
 from rulec.learn.compact.state import ROW, Bits, Grid
-from rulec.learn.kernels import Array
 from rulec.learn.options import Method
 from rulec.learn.sampling import stratified_folds
 from rulec.learn.threads import in_threads, thread_count

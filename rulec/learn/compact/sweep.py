@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulec.kernels import inline, kernel, step
 from rulec.learn.compact.bits import (
     ALL,
     ONE,
@@ -17,7 +18,6 @@ from rulec.learn.compact.bits import (
 from rulec.learn.compact.conditions import HOPELESS, find_passes
 from rulec.learn.compact.fitting import find_all_passes, grow, refit, take_up
 from rulec.learn.compact.state import Bits, Grid, Integers, Prices, Rules, Scratch
-from rulec.learn.kernels import inline, kernel, step
 
 
 class Effort(NamedTuple):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from rulec.kernels import Array
 from rulec.learn.compact.exact import Bound, Test
-from rulec.learn.kernels import Array
 from rulec.learn.options import Method
 from rulec.learn.ranking import Ranked
 from rulec.learn.scales import Scale, declare

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulec.kernels import Array, at, enlarged, inline, records, step
 from rulec.learn.grow.table import RankTable, rank_at
-from rulec.learn.kernels import Array, at, enlarged, inline, records, step
 from rulec.learn.tree import ORDERED, SPREAD, Tree, ordered_branch, weight_of
 
 SPAN = records("start end")

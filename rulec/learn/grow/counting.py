@@ -4,10 +4,10 @@ An input with few values for the node's size is counted in a histogram, [class, 
 The others would leave theirs mostly empty, so their ranks are put in order instead.
 """
 
+from rulec.kernels import Array, at, inline, records, step
 from rulec.learn.choose.search import Work
 from rulec.learn.grow.cases import Cases, weight_at
 from rulec.learn.grow.table import RankTable, four_bytes, rank_at
-from rulec.learn.kernels import Array, at, inline, records, step
 from rulec.learn.sorting import radix_sort
 
 LANE = records("base mask bin")

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulec.kernels import Array, Record, at, inline, kernel, records
 from rulec.learn.choose.chooser import may_split, open_node, pick, score_input, write_test
 from rulec.learn.choose.search import Search, Work
 from rulec.learn.grow.cases import Cases, Spare, partition, room_to_spread
 from rulec.learn.grow.counting import fill_histogram, histogram_entries, sorted_entries
 from rulec.learn.grow.table import RankTable
-from rulec.learn.kernels import Array, Record, at, inline, kernel, records
 from rulec.learn.tree import LEAF, Tree
 
 _CELLS_PER_CASE = 6  # Reading this many cells of a histogram takes as long as sorting one case.

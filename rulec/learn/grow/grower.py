@@ -6,12 +6,12 @@ from threading import Event, Semaphore
 
 import numpy as np
 
+from rulec.kernels import Array, enlarged
 from rulec.learn.choose.search import Search, room_for_a_test, work_for
 from rulec.learn.grow.cases import Cases, spare_for
 from rulec.learn.grow.counting import LANE
 from rulec.learn.grow.depth_first import TASK, Stack, grow_some
 from rulec.learn.grow.table import RankTable
-from rulec.learn.kernels import Array, enlarged
 from rulec.learn.tree import Tree, grafted, sapling
 from rulec.messages import progress
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from rulec.kernels import Array, inline, kernel, records
 from rulec.learn.grow.cases import Cases, Spare, class_weights, partition, room_to_spread, spare_for
 from rulec.learn.grow.table import RankTable
-from rulec.learn.kernels import Array, inline, kernel, records
 from rulec.learn.tree import LEAF, SPREAD, Tree
 
 VISIT = records("node start end")

@@ -11,7 +11,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from rulec.learn.kernels import Array, Record, at, inline, kernel
+from rulec.kernels import Array, Record, at, inline, kernel
 from rulec.learn.ranking import MOST_HASHED, Ranked, rank_by_hashing, rank_by_sorting
 from rulec.learn.scales import Scale
 from rulec.learn.threads import in_threads

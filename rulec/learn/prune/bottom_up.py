@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulec.kernels import Array, kernel
 from rulec.learn.losses import Costs
-from rulec.learn.kernels import Array, kernel
 from rulec.learn.tree import LEAF, Tree
 
 _STRENGTH_RATIO = 1.2

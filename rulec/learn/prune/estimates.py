@@ -4,8 +4,8 @@ import math
 from statistics import NormalDist
 from typing import NamedTuple
 
+from rulec.kernels import Array, at, inline
 from rulec.learn.losses import Costs
-from rulec.learn.kernels import Array, at, inline
 from rulec.learn.tree import Tree
 from rulec.model.rules import TIE
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulec.kernels import Array, at, inline, kernel, records
 from rulec.learn.grow.cases import Cases, Spare, partition, spare_for, weight_at
 from rulec.learn.grow.recount import VISIT, room_to_partition, send_down
 from rulec.learn.grow.table import RankTable, rank_at
-from rulec.learn.kernels import Array, at, inline, kernel, records
 from rulec.learn.prune.estimates import (
     CUT,
     RAISE,

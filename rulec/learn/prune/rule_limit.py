@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rulec.learn.kernels import Array
+from rulec.kernels import Array
 from rulec.learn.tree import LEAF, Tree
 from rulec.model.rules import TIE
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from rulec.kernels import Array
 from rulec.learn.converter import to_model
-from rulec.learn.kernels import Array
 from rulec.learn.options import Method
 from rulec.learn.problem import Problem
 from rulec.learn.prune.bottom_up import compare, laplace_errors, merge_alike

@@ -4,6 +4,8 @@ Kernels take and fill arrays and allocate nothing. That spares them reference co
 otherwise costs more than the work itself at a small node.
 """
 
+import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -30,7 +32,7 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wra
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
     # numba notices edits to the function's own file only, but names its cache after this.
-    function.__qualname__ += f"_{_fingerprint(Path(function.__code__.co_filename).parent):08x}"
+    function.__qualname__ += f"_{_fingerprint(function.__module__):08x}"
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # No folder can be written to, so each process compiles anew.
         compiled.enable_caching()
@@ -79,15 +81,21 @@ def enlarged(array: Array, length: int) -> Array:
     return larger
 
 
+def _fingerprint(module: str) -> int:
+    """A checksum of the module and of those with kernels or records that it draws on."""
+    reached = [module]
+    for name in reached:
+        for each in vars(sys.modules[name]).values():
+            origin = getattr(each, "__module__", None) or ""
+            if origin.startswith("rulec.") and origin not in reached and _kernel_source(origin):
+                reached.append(origin)
+    return crc32(b"".join(map(_kernel_source, sorted(reached))))
+
+
 @cache
-def _fingerprint(folder: Path) -> int:
-    """A checksum of every file whose code a kernel in `folder` may hold."""
-    home = Path(__file__).parent
-    folders = {folder, home, home / "choose", home / "grow", home / "prune"}
-    paths = (path for each in folders for path in each.glob("*.py"))
-    sources = (path.read_bytes() for path in sorted(paths))
-    marks = (b"@kernel", b"@step", b"@inline", b"records(")
-    return crc32(b"".join(text for text in sources if any(mark in text for mark in marks)))
+def _kernel_source(module: str) -> bytes:
+    text = Path(sys.modules[module].__file__ or "").read_bytes()
+    return text if re.search(rb"@(kernel|step|inline)|records\(", text) else b""
 
 
 class _FirstCompile(event.Listener):
@@ -98,7 +106,7 @@ class _FirstCompile(event.Listener):
     def on_start(self, event: Any) -> None:
         if not self.told and event.data["dispatcher"].py_func.__module__.startswith("rulec."):
             self.told = True
-            notice("compiling the learner's kernels for this machine; later runs use the cache")
+            notice("compiling kernels for this machine; later runs use the cache")
 
     def on_end(self, event: Any) -> None:
         pass
