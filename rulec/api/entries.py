@@ -34,9 +34,12 @@ def load(path: FilePath, decision: str | None = None) -> RuleSet:
 
 def parse(text: str, decision: str | None = None) -> RuleSet:
     """Read the text of a rule file."""
+    from rulec.read.models import notice_impossible
     from rulec.read.rule_text import parse_rules
 
-    return RuleSet(parse_rules(text), decision)
+    model = parse_rules(text)
+    notice_impossible(model)
+    return RuleSet(model, decision)
 
 
 def from_sklearn(

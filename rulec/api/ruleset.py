@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from rulec.emit.targets import compile_model, require_sound, saved_form
+from rulec.api.targets import compile_model, require_sound, saved_form
 from rulec.files import FilePath, write_file
 from rulec.model.decisions import Model
 from rulec.model.evaluator import Answer, decide
@@ -94,12 +94,12 @@ class RuleSet:
             options.setdefault("decision", self.decision)
         return compile_model(self.model, to, **options)
 
-    def to_polars(self, **options: Any) -> Any:
+    def to_polars(self) -> Any:
         """A Polars expression of the prediction."""
         from rulec.emit.polars import to_polars
 
         require_sound(self.model, self.decision)
-        return to_polars(self.model, self.decision, **options)
+        return to_polars(self.model, self.decision)
 
     def save(self, path: FilePath) -> None:
         """Write a rule file or, as the name's ending says, a decision table or DMN."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from rulec.api.targets import TABLE_FORMATS, TARGETS, compile_model
 from rulec.cli.options import (
     decision_option,
     map_option,
@@ -14,7 +15,6 @@ from rulec.cli.options import (
 )
 from rulec.cli.output import deliver
 from rulec.data.dialect import DEFAULT_DIALECT, DIALECTS
-from rulec.emit.targets import TABLE_FORMATS, TARGETS, compile_model
 from rulec.errors import RulecError
 from rulec.messages import notice
 from rulec.read.models import load_model

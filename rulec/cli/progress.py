@@ -24,7 +24,10 @@ class _Display:
         self._bar: Progress | None = None
 
     def __call__(self, task: str, fraction: float) -> None:
-        if time.monotonic() < self._due:
+        if fraction >= 1:
+            self._stack.close()
+            self._bar = None
+        if fraction >= 1 or time.monotonic() < self._due:
             return
         if not sys.stderr.isatty():
             print(f"{task}: {fraction:.0%}", file=sys.stderr)
@@ -32,12 +35,6 @@ class _Display:
             return
         bar = self._bar = self._bar or self._start_bar()
         bar.update(bar.task_ids[0], description=task, completed=fraction)
-        if fraction >= 1:
-            self.hide()
-
-    def hide(self) -> None:
-        self._stack.close()
-        self._bar = None
 
     def _start_bar(self) -> "Progress":
         from rich.console import Console

@@ -62,7 +62,7 @@ def test_balance_finds_a_rare_class_and_keeps_true_counts():
 
 
 def test_columns_are_chosen_in_any_letter_case(loans):
-    assert inputs_used(rulec.learn(loans, "VERDICT", include=["Income"])) == {"income"}
+    assert rulec.learn(loans, "VERDICT", include=["Income"]).summary.inputs == {"income": "number"}
     rules = rulec.learn(loans, "verdict", exclude="Income", first=["AGE"])
     assert rules.summary.ignored == {"income": "excluded"}
     assert {rule.conditions[0].ref.name for rule in rules.model.decision().rules} == {"age"}

@@ -80,8 +80,10 @@ def test_an_output_that_cannot_be_written(run, golf, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["golf.csv"]
 
 
-def test_the_frontier_grows(run, golf):
-    done = run("learn", golf, "--target", "play", "--frontier", "--test", golf, "--json")
+def test_the_frontier_grows(run, tmp_path):
+    data = tmp_path / "bands.csv"
+    data.write_text("x,y\n" + "".join(f"{x},{'abcde'[x // 80]}\n" for x in range(400)))
+    done = run("learn", data, "--target", "y", "--frontier", "--json")
     points = json.loads(done.stdout)["frontier"]
     assert points[0]["conditions"] < points[-1]["conditions"]
     assert points[0]["error"] > points[-1]["error"]
