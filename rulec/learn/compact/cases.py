@@ -1,5 +1,6 @@
-"""The rows that the search learns from: shuffled, of a bounded number, and with costs as weights."""
+"""The rows that the search learns from: shuffled, bounded in number, with costs as weights."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +36,10 @@ def rank_inputs(training: Training) -> list[Ranked]:
 
 def draw_cases(training: Training, inputs: list[Ranked], seed: int) -> Cases:
     most = min(_MOST_ROWS, _MOST_CELLS // max(1, len(inputs)))
-    rows, weights = _repeated(training, most)
+    if training.weights is None:
+        rows, weights = np.arange(len(training.labels)), np.ones(len(training.labels))
+    else:
+        rows, weights = _repeated(training.weights, inputs, most)
     order = _shuffle(training.labels, inputs, rows, weights, seed)[:most]
     rows, weights = rows[order], weights[order]
     classes = len(training.classes)
@@ -56,14 +60,20 @@ def draw_cases(training: Training, inputs: list[Ranked], seed: int) -> Cases:
     )
 
 
-def _repeated(training: Training, most: int) -> tuple[Array, Array]:
-    """Row numbers and weights. Whole weights count as repeats, if there is room for them all."""
-    rows, weights = np.arange(len(training.labels)), training.weights
-    if weights is None:
-        return rows, np.ones(len(rows))
-    if weights.sum() <= most and not (weights % 1).any():
-        return rows.repeat(weights.astype(np.intp)), np.ones(int(weights.sum()))
-    return rows, weights / weights.max()
+def _repeated(weights: Array, inputs: list[Ranked], most: int) -> tuple[Array, Array]:
+    """Row numbers and weights, with weights that count rows turned back into rows.
+
+    Whole weights are counts if there is room for so many rows, or if the table lists most
+    combinations of its inputs. Others may be a survey's, whose repeats would confirm each other.
+    """
+    repeats = np.ones(len(weights), np.intp)
+    if not (weights % 1).any():
+        if weights.sum() <= most:
+            repeats = weights.astype(np.intp)
+        elif math.prod(scale.size + scale.has_missing for scale, _ in inputs) <= 2 * len(weights):
+            repeats = np.ceil(weights / weights.sum() * (most // 8)).astype(np.intp)
+    each = weights / repeats
+    return np.arange(len(weights)).repeat(repeats), (each / each.max()).repeat(repeats)
 
 
 def _shuffle(labels: Array, inputs: list[Ranked], rows: Array, weights: Array, seed: int) -> Array:

@@ -1,4 +1,4 @@
-"""From tests on bins to tests on values, with each threshold moved to its best and roundest place."""
+"""From tests on bins to tests on values, with each threshold in its best and roundest place."""
 
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -23,7 +23,7 @@ class Bound:
     upper: bool
     missing: bool
     rank: int
-    threshold: float | None = None
+    threshold: float = 0  # An ordinal, once the bound has been placed.
 
     def passes(self, ranks: Array) -> Array:
         if self.upper:
@@ -38,6 +38,10 @@ class Choice:
     input: int
     allowed: Array  # By rank.
     unlisted: bool  # Whether values pass that the test does not name.
+
+    @property
+    def missing(self) -> bool:
+        return bool(self.allowed[0])
 
     def passes(self, ranks: Array) -> Array:
         return self.allowed.take(ranks)

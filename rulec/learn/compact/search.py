@@ -76,14 +76,14 @@ class Search:
         prices = Prices(int(price * _RULE_PRICE), int(price), int(price * _VALUE_PRICE))
         best, least = self.found, self.loss + self.found.price(prices)
         for left in reversed(range(sweeps)):
-            self._sweep(prices, price * _HEAT * left / sweeps, overshoot=left > 0)
+            self.sweep(prices, price * _HEAT * left / sweeps, overshoot=left > 0)
             if (total := self.loss + self.found.price(prices)) <= least:
                 best, least = self.found, total
         if best is not self.found:
             self.adopt(best)
         return least
 
-    def _sweep(self, prices: Prices, heat: float, overshoot: bool) -> None:
+    def sweep(self, prices: Prices, heat: float, overshoot: bool) -> None:
         """With `overshoot`, new rules may pass the budget and then push out weaker ones."""
         old, budget, work = self.found, self.budget, self.work
         tries = min(

@@ -4,57 +4,60 @@ import numpy as np
 
 from rulec.kernels import Array
 from rulec.learn.compact.exact import Bound, Test
+from rulec.learn.conditions import shortest
+from rulec.learn.losses import costs_of
 from rulec.learn.options import Method
 from rulec.learn.ranking import Ranked
 from rulec.learn.scales import Scale, declare
 from rulec.learn.training import Training
 from rulec.model.decisions import Decision, Model
 from rulec.model.inputs import Input
-from rulec.model.rules import TIE, Condition, Counts, Ref, Rule, merged
+from rulec.model.rules import Condition, Counts, Ref, Rule, merged
 from rulec.model.sets import Members, ValueSet, any_known, compared, nothing
 from rulec.model.types import from_ordinal
 
 
 def write_model(
-    rules: list[list[Test]], inputs: list[Ranked], training: Training, method: Method
+    found: list[list[Test]], inputs: list[Ranked], training: Training, method: Method
 ) -> Model:
-    *listed, (_, rest) = _seen(rules, inputs, training)
-    while listed and _outcome(listed[-1][1], training) == _outcome(rest, training):
-        rest = rest + listed.pop()[1]
-    scales = {test.input: inputs[test.input].scale for tests, _ in listed for test in tests}
+    found, seen = _catching(found, inputs, training)
+    outcomes = costs_of(training.costs, seen.sum(axis=0)).outcomes(seen).tolist()
+    last = len(found) - 1  # The `otherwise`, which takes in the rules above it that agree with it.
+    while last and outcomes[last - 1] == outcomes[last]:
+        last -= 1
+        seen[last] += seen[last + 1]
+    used = sorted({test.input for tests in found[:last] for test in tests})
+    scales = {index: inputs[index].scale for index in used}
     declared = {
         index: declare(scale, method.missing, scale.name in training.as_declared)
-        for index, scale in sorted(scales.items())
+        for index, scale in scales.items()
     }
 
-    def rule(tests: list[Test], seen: Array, name: str | None) -> Rule:
-        region = merged(
-            Condition(
-                Ref(scales[test.input].name),
-                _values(test, scales[test.input], declared[test.input]),
-            )
-            for test in tests
-        )
-        counts = zip(training.classes, seen.round(6).tolist(), strict=True)
-        return Rule(
-            tuple(Condition(ref, values) for ref, values in region.items()),
-            (training.classes[_outcome(seen, training)],),
-            name,
-            Counts(tuple((label, weight) for label, weight in counts if weight)),
-        )
+    def conditions(tests: list[Test]) -> tuple[Condition, ...]:
+        each = (_condition(test, scales[test.input], declared[test.input]) for test in tests)
+        return tuple(Condition(ref, values) for ref, values in merged(each).items())
 
-    named = tuple(rule(*each, f"r{number}") for number, each in enumerate(listed, 1))
-    decision = Decision(training.output.name, (training.output,), named, rule([], rest, None))
+    *rules, otherwise = map(
+        Rule,
+        [*map(conditions, found[:last]), ()],
+        [(training.classes[outcome],) for outcome in outcomes],
+        [*(f"r{number + 1}" for number in range(last)), None],
+        [
+            Counts(tuple(pair for pair in zip(training.classes, own, strict=True) if pair[1]))
+            for own in seen.round(9).round(6).tolist()
+        ],
+    )
+    decision = Decision(training.output.name, (training.output,), tuple(rules), otherwise)
     return Model(tuple(declared.values()), (decision,))
 
 
-def _seen(
-    rules: list[list[Test]], inputs: list[Ranked], training: Training
-) -> list[tuple[list[Test], Array]]:
-    """Each rule that catches a row, with their weight by class. The last catches all the rest."""
+def _catching(
+    found: list[list[Test]], inputs: list[Ranked], training: Training
+) -> tuple[list[list[Test]], Array]:
+    """The rules that catch a row, and the weight of their rows by class. The last leaves none."""
     reaching = np.ones(len(training.labels), np.bool_)
-    found = []
-    for tests in [*rules, []]:
+    catching, seen = [], []
+    for tests in [*found, []]:
         caught = reaching.copy()
         for test in tests:
             caught &= test.passes(inputs[test.input].ranks)
@@ -62,25 +65,22 @@ def _seen(
         rows = np.flatnonzero(caught)
         if len(rows):
             weights = None if training.weights is None else training.weights[rows]
-            seen = np.bincount(training.labels[rows], weights, len(training.classes))
-            found.append((tests, seen.astype(np.float64)))
-    return found
+            catching.append(tests)
+            seen.append(np.bincount(training.labels[rows], weights, len(training.classes)))
+    return catching, np.array(seen, np.float64)
 
 
-def _outcome(seen: Array, training: Training) -> int:
-    losses = seen.sum() - seen if training.costs is None else seen @ training.costs
-    return int((losses <= losses.min() + TIE * seen.sum()).argmax())
-
-
-def _values(test: Test, scale: Scale, input: Input) -> ValueSet:
+def _condition(test: Test, scale: Scale, input: Input) -> Condition:
+    values: ValueSet
     if isinstance(test, Bound):
-        assert test.threshold is not None
         threshold = from_ordinal(test.threshold, scale.type)
         values = compared(scale.type, "<=" if test.upper else ">", threshold)
-        return values.with_missing(test.missing)
-    missing = bool(test.allowed[0])
-    if scale.type.ordered:
-        return (any_known if test.unlisted else nothing)(scale.type).with_missing(missing)
-    named = np.flatnonzero(test.allowed[1:] != test.unlisted)
-    listed = frozenset(scale.categories[index] for index in named)
-    return Members(scale.type, listed, test.unlisted, missing)
+        values = values.with_missing(test.missing)
+    elif scale.type.ordered:
+        values = any_known(scale.type) if test.unlisted else nothing(scale.type)
+        values = values.with_missing(test.missing)
+    else:
+        named = np.flatnonzero(test.allowed[1:] != test.unlisted)
+        listed = frozenset(scale.categories[index] for index in named)
+        values = shortest(Members(scale.type, listed, test.unlisted, test.missing), input)
+    return Condition(Ref(scale.name), values)
