@@ -1,12 +1,30 @@
-"""A set of values as the tests in one cell of a decision table or a DMN file."""
+"""What decision tables and DMN share: the order of their columns, and the tests in a cell."""
 
 from collections.abc import Callable
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 
 from rulec.emit.rule_text import Interval, holes_in, point_of
+from rulec.model.decisions import Decision
+from rulec.model.rules import Ref
 from rulec.model.sets import Members, ValueSet
 from rulec.model.types import Value, sorted_values
 
 Spelling = Callable[[Value | None], str]
+
+
+def column_order(decision: Decision) -> tuple[Ref, ...]:
+    """The order in which the rules make their tests, if they all keep to one."""
+    order = TopologicalSorter[Ref](dict.fromkeys(decision.refs, ()))
+    for earlier, later in dict.fromkeys(
+        (one.ref, then.ref) for rule in decision.rules for one, then in pairwise(rule.conditions)
+    ):
+        if earlier != later:
+            order.add(later, earlier)
+    try:
+        return tuple(order.static_order())
+    except CycleError:
+        return decision.refs
 
 
 def tests_text(values: ValueSet, spelt: Spelling) -> str:

@@ -5,11 +5,12 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-from rulec.emit.cells import tests_text
+from rulec.emit.cells import column_order, tests_text
 from rulec.emit.rule_text import comment_lines
 from rulec.emit.sql.scope import raw_values
 from rulec.emit.templates import render
 from rulec.errors import Place, RulecError
+from rulec.garbage import collector_paused
 from rulec.model.decisions import OTHERWISE, Decision, Hit, Model
 from rulec.model.inputs import Domain, Input
 from rulec.model.rules import Ref, Rule
@@ -25,6 +26,7 @@ _FEEL_NAME = re.compile(
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
+@collector_paused()
 def emit_dmn(model: Model) -> str:
     """Counts and examples are left out. What would change an answer is refused by name."""
     _refuse_unsayable(model)
@@ -53,9 +55,10 @@ def _refuse_unsayable(model: Model) -> None:
             raise RulecError(f"DMN cannot say the `shares` of {decision.name!r}", fix, voter.place)
         for name in (name for ref in decision.refs for name in ref if name):
             _refuse_name(name, decision.place)
-        labels = (*decision.outputs, *decision.rules, decision)
-        if odd := next((it.name for it in labels if it.name and not it.name.isprintable()), None):
-            _refuse_name(odd, decision.place)
+        labels = [decision.name, *(output.name for output in decision.outputs)]
+        for label in labels + [rule.name for rule in decision.rules if rule.name]:
+            if not label.isprintable():
+                _refuse_name(label, decision.place)
 
 
 def _refuse_name(name: str, place: Place | None) -> None:
@@ -122,6 +125,7 @@ def _decision(model: Model, decision: Decision, ids: dict[str, str]) -> dict[str
     if not decision.hit.picks_one and not decision.hit.gives_list:
         policy, aggregation = policy.split()
     used = dict.fromkeys(ref.name for ref in decision.refs)
+    refs = column_order(decision)
     entries: dict[tuple[Ref, int], str] = {}
     rules = decision.all_rules if catches_all else decision.rules
     return {
@@ -133,23 +137,27 @@ def _decision(model: Model, decision: Decision, ids: dict[str, str]) -> dict[str
         "aggregation": aggregation,
         "inputs": [ids[name] for name in used if name in model.input_named],
         "decisions": [ids[name] for name in used if name not in model.input_named],
-        "columns": [_column(model, ref) for ref in decision.refs],
+        "columns": [_column(model, ref) for ref in refs],
         "outputs": outputs,
-        "rules": [_rule(model, decision, rule, entries) for rule in rules],
+        "rules": [_rule(model, rule, refs, entries, rule is decision.otherwise) for rule in rules],
     }
 
 
 def _rule(
-    model: Model, decision: Decision, rule: Rule, entries: dict[tuple[Ref, int], str]
+    model: Model,
+    rule: Rule,
+    refs: tuple[Ref, ...],
+    entries: dict[tuple[Ref, int], str],
+    is_fallback: bool,
 ) -> dict[str, Any]:
-    tests = dict.fromkeys(decision.refs, "-")
+    tests = dict.fromkeys(refs, "-")
     for ref, values in rule.region.items():
         if (ref, id(values)) not in entries:
             entries[ref, id(values)] = _entry(model.input_named.get(ref.name), values, rule)
         tests[ref] = entries[ref, id(values)]
     comments = comment_lines([*rule.comments_above, *filter(None, [rule.comment_beside])])
     return {
-        "label": OTHERWISE if rule is decision.otherwise else rule.name,
+        "label": OTHERWISE if is_fallback else rule.name,
         "description": _NOT_IN_XML.sub(" ", "\n".join(it[1:].strip() for it in comments)),
         "tests": tests.values(),
         "outcome": map(_feel, rule.outcome),

@@ -6,11 +6,13 @@ from pathlib import Path
 from rulec.emit.rule_text import print_model
 from rulec.errors import ManyErrors, Place, RulecError
 from rulec.files import FilePath, write_file
+from rulec.garbage import collector_paused
 from rulec.read.models import is_rule_file, rule_file_text
 from rulec.read.rule_text import draft_rules, parse_rules
 from rulec.read.validation.models import validated
 
 
+@collector_paused()
 def format_rules(text: str, source: str = "<text>") -> str:
     """The canonical layout, with every comment. It is proved to parse to the same model."""
     draft = draft_rules(text, source)

@@ -2,10 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
 
-from rulec.emit.cells import excluded_values, tests_text
+from rulec.emit.cells import column_order, excluded_values, tests_text
 from rulec.emit.rule_text import (
     comment_lines,
     example_phrases,
@@ -36,7 +34,7 @@ class DecisionGrid:
 
 
 def decision_grid(model: Model, decision: Decision) -> DecisionGrid:
-    refs = _columns(decision)
+    refs = column_order(decision)
     position = {ref: index for index, ref in enumerate(refs)}
     defaulted = {each.name for each in model.inputs if each.default is not None}
     rules = decision.all_rules
@@ -80,20 +78,6 @@ def _cell_value(value: Value | None) -> str:
     if isinstance(value, str) and _BARE.fullmatch(value) and value.lower() not in words.CELL_WORDS:
         return value
     return literal_text(value)
-
-
-def _columns(decision: Decision) -> tuple[Ref, ...]:
-    """The order in which the rules make their tests, if they all keep to one."""
-    order = TopologicalSorter[Ref](dict.fromkeys(decision.refs, ()))
-    for earlier, later in dict.fromkeys(
-        (one.ref, then.ref) for rule in decision.rules for one, then in pairwise(rule.conditions)
-    ):
-        if earlier != later:
-            order.add(later, earlier)
-    try:
-        return tuple(order.static_order())
-    except CycleError:
-        return decision.refs
 
 
 def _header(ref: Ref) -> str:

@@ -20,7 +20,7 @@ from rulec.read.syntax.statements import terminal_pattern
 _KEYWORDS = (*language.CLAUSE_WORDS, *language.POLICY_WORDS, *language.FUTURE_WORDS)
 
 
-class RuleLexer(RegexLexer):
+class RuleLexer(RegexLexer):  # type: ignore[misc]
     name = "rulec"
     aliases = ("rulec", "rules")
     filenames = ("*.rules",)

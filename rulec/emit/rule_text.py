@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from rulec.emit.templates import render
+from rulec.garbage import collector_paused
 from rulec.model.decisions import Decision, Example, Hit, Model
 from rulec.model.inputs import Domain, Input, Output, Written
 from rulec.model.rules import Ref, Rule
@@ -19,6 +20,7 @@ _UP_TO_A_BREAK = re.compile(r'(?:"(?:[^"\\]|\\.)*+"|`[^`]*+`|(?! or )[^,;"`])++[
 Interval = tuple[Cut | None, Cut | None]
 
 
+@collector_paused()
 def print_model(model: Model, *, format_line: bool = False) -> str:
     tests: dict[tuple[Ref, int], str] = {}
     blocks = [

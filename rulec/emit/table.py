@@ -7,6 +7,7 @@ import re
 from rulec.emit.grids import DecisionGrid, decision_grid, declarations
 from rulec.emit.templates import render
 from rulec.errors import RulecError, suggest
+from rulec.garbage import collector_paused
 from rulec.model.decisions import Model
 from rulec.model.table_words import ORDER
 
@@ -14,6 +15,7 @@ FORMATS = ("xlsx", "csv", "markdown")
 _MARKUP = re.compile(r"[\\`*|~$]|<(?![ =])|&(?=[\w#])|\](?=[(\[])|(?<![^\W_])_|_(?![^\W_])")
 
 
+@collector_paused()
 def emit_table(model: Model, format: str, decision: str | None = None) -> bytes | str:
     """Every decision, or the named one and those that it uses. A workbook comes as bytes."""
     if format not in FORMATS:

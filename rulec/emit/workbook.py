@@ -26,7 +26,7 @@ _STYLES = {
 }
 _LEGEND = (
     "# A row is a rule: if every blue column holds, the green columns answer.",
-    '# Tests: <= 75 | [18..25) | north, south | not(north) | missing | - for anything | "odd, text"',
+    '# Tests: <= 75 | [18..25) | north, south | not(north) | missing | "a, b" | - for anything',
     "# Each input and decision is declared below. Run `rulec check` on this file after an edit.",
 )
 

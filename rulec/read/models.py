@@ -6,6 +6,7 @@ from rulec.data.text_files import read_text_file, reading_file
 from rulec.data.workbooks import WORKBOOK_SUFFIXES
 from rulec.errors import Place, RulecError
 from rulec.files import FilePath
+from rulec.garbage import collector_paused
 from rulec.messages import notice, plural
 from rulec.model.decisions import Model
 from rulec.model.rules import Condition, Ref
@@ -19,6 +20,7 @@ _TEXT_TABLE_SUFFIXES = (".csv", ".tsv")
 _MOST_NOTICES = 5
 
 
+@collector_paused()
 def load_model(path: FilePath, *, quiet: bool = False) -> Model:
     """Read a rule file, a decision table or a DMN file, as its suffix says.
 
@@ -81,7 +83,9 @@ def notice_impossible(model: Model) -> None:
             if ref in region:
                 values &= region[ref]
                 holds = bool(values & model.possible(ref))
-            elif (holds := can_hold.get((ref, id(values)))) is None:
+            elif (ref, id(values)) in can_hold:
+                holds = can_hold[ref, id(values)]
+            else:
                 holds = can_hold[ref, id(values)] = bool(values & model.possible(ref))
             region[ref] = values
             if not holds:

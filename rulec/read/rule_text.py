@@ -1,6 +1,7 @@
 """Rule text to a model."""
 
 from rulec.errors import Place, RulecError
+from rulec.garbage import collector_paused
 from rulec.model.decisions import Model
 from rulec.model.words import FORMAT
 from rulec.read.drafts import (
@@ -18,6 +19,7 @@ from rulec.read.validation.models import validated
 MAX_MODEL_BYTES = 64 * 2**20
 
 
+@collector_paused()
 def parse_rules(text: str, source: str = "<text>") -> Model:
     """Raises one `RulecError`, or `ManyErrors` with all that the text holds."""
     return validated(draft_rules(text, source))

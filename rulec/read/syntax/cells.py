@@ -12,8 +12,8 @@ from lark.exceptions import UnexpectedInput
 from rulec.errors import Place, RulecError
 from rulec.model.types import Value
 from rulec.read.drafts import Comparison, ConditionDraft, Literal, Name
+from rulec.read.syntax.grammars import load_grammar
 from rulec.read.syntax.literals import moment_value, number_value, string_value
-from rulec.read.syntax.statements import grammar_text
 
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _OPERATORS = {"<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
@@ -90,7 +90,7 @@ class _Builder(Transformer[Token, Any]):
 
 @cache
 def _grammar() -> Lark:
-    return Lark(grammar_text("cells.lark"), parser="lalr", transformer=_Builder())
+    return load_grammar("cells", _Builder(), lexer="contextual")
 
 
 def parse_cell(text: str) -> list[CellCondition] | None:

@@ -37,7 +37,7 @@ def repair(
         kind = "single" if word.text[0] == "'" else "curly"
         return meant(f"text takes straight double quotes, not {kind} quotes", "STRING", text)
     keyword = _FOREIGN_WORDS.get(word.text.lower(), word.text.lower())
-    if (type := lexicon.keywords.get(keyword)) in expected and keyword != word.text:
+    if (type := lexicon.keywords.get(keyword, "")) in expected and keyword != word.text:
         return meant(f"`{word.text}` is not a word of the language here", type, keyword)
     is_word = word.type == "NAME" or word.text in lexicon.keywords
     follows = before[-1] if before else None

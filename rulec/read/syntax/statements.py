@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from lark import Lark
@@ -13,6 +12,7 @@ from rulec.errors import ManyErrors, RulecError
 from rulec.model.words import STATEMENT_WORDS, unticked
 from rulec.read.drafts import ConditionDraft, DecisionDraft, Draft, RuleDraft, Statement
 from rulec.read.syntax.builder import DraftBuilder, Repeat
+from rulec.read.syntax.grammars import load_grammar
 from rulec.read.syntax.mistakes import repair, unexpected
 from rulec.read.syntax.words import Lexicon, Text, Word
 
@@ -22,15 +22,9 @@ _BEFORE_CONDITION = ("IF", "_AND")
 _CONDITION = re.compile(r" (\S[^\r\n]{0,500}?)\s+(?=(?:and|then) )")
 
 
-def grammar_text(name: str) -> str:
-    return files("rulec.grammars").joinpath(name).read_text(encoding="utf-8")
-
-
 @cache
 def _language() -> tuple[Lark, Lexicon]:
-    grammar = Lark(
-        grammar_text("rules.lark"), parser="lalr", lexer="basic", transformer=DraftBuilder()
-    )
+    grammar = load_grammar("rules", DraftBuilder(), lexer="basic")
     return grammar, Lexicon(grammar)
 
 
