@@ -9,6 +9,7 @@ import numpy as np
 
 from rulec.data.table import Column, Table
 from rulec.errors import Place, RulecError
+from rulec.garbage import collector_paused
 from rulec.messages import notice, plural
 from rulec.model import evaluator
 from rulec.model.decisions import OTHERWISE, Decision, Hit, Model
@@ -52,6 +53,7 @@ class Scorer:
         self._replaced_rows: Counter[str] = Counter()
         self._replaced: dict[str, Counter[Value]] = {each.name: Counter() for each in self.inputs}
 
+    @collector_paused()
     def score(self, table: Table) -> Scores:
         facts: dict[Ref, Column] = {}
         valid = np.ones(table.rows, dtype=bool)

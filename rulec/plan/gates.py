@@ -6,6 +6,7 @@ appears once and in trial order, and a row passes over most of a tree's rules un
 
 from itertools import pairwise
 
+from rulec.garbage import collector_paused
 from rulec.model.decisions import Decision, Model
 from rulec.model.rules import Ref, Rule
 from rulec.model.sets import ValueSet
@@ -27,6 +28,7 @@ def voting_shares(rule: Rule) -> tuple[tuple[str, float], ...]:
     )
 
 
+@collector_paused()
 def plan_gates(model: Model, decision: Decision, max_depth: int) -> tuple[Gate, ...]:
     """Gates, at most `max_depth` deep, that let a missing value through where it has a share."""
     space = Space(model, [_voting_region(rule) for rule in decision.rules])

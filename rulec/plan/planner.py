@@ -8,6 +8,7 @@ The plan is in spine form: only the smaller sides nest, and the largest goes on 
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
+from rulec.garbage import collector_paused
 from rulec.model.decisions import Decision, Model
 from rulec.model.rules import Rule
 from rulec.plan.nodes import Arm, Choice, Leaf, Plan
@@ -21,6 +22,7 @@ _WIDEST_SPLIT = 12  # More groups of categories than this are halved first.
 _VISITS, _VISITS_PER_RULE = 2_500_000, 100
 
 
+@collector_paused()
 def plan_decision(model: Model, decision: Decision, max_depth: int, growth: float = 3.0) -> Plan:
     """Plan the search for the first rule that holds, in trial order, over prepared values.
 
@@ -163,19 +165,21 @@ class _Planner:
         """Add an arm for each of the first `count` rules, and return what is left to do."""
         reachable = dict(task.reachable)
 
-        def can_hold(index: int) -> bool:
-            return all(reachable[axis] & mask for axis, mask in self.space.boxes[index].items())
+        def can_hold(box: Box) -> bool:
+            return all(reachable[axis] & mask for axis, mask in box.items())
 
-        for index in filter(can_hold, task.rules[:count]):
+        for index in task.rules[:count]:
             box = self.space.boxes[index]
             open_tests = {axis: mask for axis, mask in box.items() if reachable[axis] & ~mask}
             if not open_tests:
                 return _Task([], reachable, task.growth, index)
+            if not can_hold(open_tests):
+                continue
             arms.append(Arm(self.space.conditions(open_tests, reachable), Leaf(index)))
             if len(open_tests) == 1:
                 [(axis, mask)] = open_tests.items()
                 reachable[axis] &= ~mask
-        rest = list(filter(can_hold, task.rules[count:]))
+        rest = [index for index in task.rules[count:] if can_hold(self.space.boxes[index])]
         return _Task(rest, reachable, task.growth, task.fallback)
 
 

@@ -1,7 +1,8 @@
 """Writing a user's table with the added columns, a batch at a time, as CSV or Parquet."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -104,19 +105,31 @@ def _write_parquet(tables: Iterator[pa.Table], sink: Any) -> None:
 
     first = next(tables)
     with pq.ParquetWriter(sink, first.schema) as writer:
-        writer.write_table(first)
-        for table in tables:
-            writer.write_table(table.cast(first.schema))
+        _write_behind(lambda table: writer.write_table(table.cast(first.schema)), first, tables)
 
 
-def _write_delimited(tables: Iterable[pa.Table], sink: Any, separator: str) -> None:
+def _write_delimited(tables: Iterator[pa.Table], sink: Any, separator: str) -> None:
     """Arrow's own writer quotes all text or none, and so would not give cells back as they were."""
-    for number, table in enumerate(tables):
-        if number == 0:
-            sink.write(_lines([text_array([name]) for name in table.column_names], separator))
-        for batch in table.to_batches():
-            if len(batch):
-                sink.write(_lines([_as_text(column) for column in batch.columns], separator))
+
+    def write(table: pa.Table) -> None:
+        for batch in filter(len, table.to_batches()):
+            sink.write(_lines([_as_text(column) for column in batch.columns], separator))
+
+    first = next(tables)
+    sink.write(_lines([text_array([name]) for name in first.column_names], separator))
+    _write_behind(write, first, tables)
+
+
+def _write_behind(
+    write: Callable[[pa.Table], None], first: pa.Table, rest: Iterable[pa.Table]
+) -> None:
+    """Write each table in a thread, while the next is read and scored."""
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write, first)
+        for table in rest:
+            writing.result()
+            writing = pool.submit(write, table)
+        writing.result()
 
 
 def _as_text(column: pa.Array) -> pa.Array:

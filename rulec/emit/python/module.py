@@ -10,11 +10,13 @@ from rulec.emit.python.scope import Scope, definition, indented
 from rulec.emit.python.shortcut import has_shortcut, shortcut_lines
 from rulec.emit.python.values import dict_literal, tuple_literal
 from rulec.emit.templates import render
+from rulec.garbage import collector_paused
 from rulec.model.decisions import Model
 from rulec.model.rules import TIE, Ref
 from rulec.plan.columns import FALLBACK_PREFIX, added_columns, has_output_columns
 
 
+@collector_paused()
 def emit_python(model: Model, decision: str | None = None) -> str:
     """The module's source. `unique` and `any` are taken as `first`, so prove them beforehand."""
     final = model.decision(decision)
