@@ -176,7 +176,8 @@ def _judge_strays(column: Coded, parsed: Parsed, reader: ColumnReader, type: Typ
     values = int((~parsed.blank).sum()) - len(parsed.bad)
     error = reader.bad_cell(column, parsed.bad, type)
     are_codes = strays > 1 and all(map(_LETTER_CODE.fullmatch, odd)) and strays * 1000 > known
-    rare = strays == 1 or strays * 200 <= known or (strays <= 3 and values >= 5)
+    # The end of a short scale, such as "10+", may be rare too, but it recurs.
+    rare = strays == 1 or (strays <= 3 and values >= 5) or (strays * 200 <= known and values > 12)
     # One or two words among many measurements, such as "unknown", stand for no value.
     are_markers = len(odd) <= 2 and (values > 30 or type is not Type.NUMBER)
     if not are_codes and known >= 4 and (rare or are_markers):

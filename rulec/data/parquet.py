@@ -48,6 +48,7 @@ class ParquetSource(Source):
                 by_name = len(set(stored)) == len(stored) and not any("." in n for n in stored)
                 wanted = [field.name for field in fields.values() if field.name in stored]
                 for batch in parquet.iter_batches(size, columns=wanted if by_name else None):
+                    batch.validate(full=True)  # The reader does not check that text is UTF-8.
                     done += batch.num_rows
                     columns = {at: self._cells(batch, at, partition) for at in positions}
                     yield Chunk(columns, batch.num_rows, done / self._rows)

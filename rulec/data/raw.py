@@ -163,7 +163,7 @@ def _from_strings(cells: pa.Array | pa.ChunkedArray) -> Coded:
     if len(cells) > 20 * _PROBE and not cells.null_count:
         probed = cells.slice(0, _PROBE).unique()
         # Hashing measurements, which seldom repeat, costs more than parsing every one.
-        if len(probed) > 0.95 * _PROBE and "." in probed[0].as_py():
+        if len(probed) > 0.95 * _PROBE and {".", ","} & set(probed[0].as_py()):
             return Coded(one_chunk(cells), np.arange(len(cells), dtype=np.int32))
     return _from_dictionary(one_chunk(cells.dictionary_encode()))
 

@@ -12,7 +12,7 @@ from rulec.data.options import ReadOptions
 from rulec.data.scratch import ScratchFile
 from rulec.data.source import Source
 from rulec.data.text_files import open_bytes, reading_file
-from rulec.errors import Place, RulecError
+from rulec.errors import RulecError
 from rulec.files import FilePath
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -30,8 +30,10 @@ def open_source(data: Any, reading: ReadOptions | None = None) -> Source:
 
         if not isinstance(data, str):
             raise RulecError("with a database, the data is a table's name or a query", "give one")
+        _refuse_layout(reading, "a database")
         return DatabaseSource(reading.db, data, reading)
     if not isinstance(data, str | os.PathLike):
+        _refuse_layout(reading, "a table in memory")
         return memory_source(data, reading)
     name = os.fspath(data)
     if "://" in name and not os.path.lexists(name):
@@ -66,17 +68,25 @@ def _open_file(path: FilePath, name: str, reading: ReadOptions) -> Source:
     if start.startswith(_WORKBOOK_STARTS):
         from rulec.data.sheets import SheetSource
 
+        _refuse_layout(reading, "a workbook", but=("sheet", "header_row"))
         return SheetSource(path, name, reading)
-    if reading.sheet is not None:
-        raise RulecError("this is not a workbook, so it has no sheets", "drop --sheet", Place(name))
     if re.match(rb"PAR1([\0-\x08\x15]|$)", start) or name.lower().endswith(".parquet"):
         from rulec.data.parquet import ParquetSource
 
+        _refuse_layout(reading, "Parquet")
         return ParquetSource(path, name, reading)
     if _JSON_START.match(start) or _JSON_NAME.search(name):
         from rulec.data.json_lines import JsonSource
 
+        _refuse_layout(reading, "JSON")
         return JsonSource(path, name, reading)
     from rulec.data.csv_source import CsvSource
 
+    _refuse_layout(reading, "a CSV file", but=("separator", "encoding", "header_row"))
     return CsvSource(path, name, reading)
+
+
+def _refuse_layout(reading: ReadOptions, kind: str, but: tuple[str, ...] = ()) -> None:
+    for option in ("sheet", "separator", "encoding", "header_row"):
+        if option not in but and getattr(reading, option) is not None:
+            raise RulecError(f"--{option.replace('_', '-')} does not apply to {kind}", "drop it")

@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 from datetime import date
+from pathlib import Path
 
 import pytest
 
@@ -90,7 +91,7 @@ def test_standard_input_leaves_no_file_behind(monkeypatch, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="no /dev/fd")  # noqa: PTH112
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="no /dev/fd")
 def test_a_pipe():
     out, into = os.pipe()
     os.write(into, FORMS["gzip"])
@@ -117,6 +118,25 @@ def test_flags_override_what_is_worked_out(tmp_path):
     found = inferred(path, separator=":", encoding="latin2", header_row=2, decimal=",")
     assert found == {"x": ("text", ["ż"]), "y": ("number", [1.234])}
     assert list(inferred(saved(tmp_path, "1,a\n2,b\n"), header_row=0)) == ["column_1", "column_2"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"sheet": "2"}, "--sheet does not apply to a CSV file"),
+        ({"encoding": "zip"}, "no encoding 'zip'"),
+        ({"separator": "::"}, "one character"),
+        ({"header_row": 99}, "row 99 has no names"),
+    ],
+)
+def test_flags_that_cannot_hold_are_refused(options, message, tmp_path):
+    with pytest.raises(RulecError, match=message):
+        inferred(saved(tmp_path, text()), **options)
+
+
+def test_marks_inside_cells_are_not_separators(tmp_path):
+    found = inferred(saved(tmp_path, "colours,y\n" + "red;green;blue,a|b\n" * 20))
+    assert list(found) == ["colours", "y"]
 
 
 def test_two_columns_of_one_name_are_renamed_with_a_notice(tmp_path, caplog):
