@@ -2,6 +2,7 @@ import csv
 import json
 import random
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -162,8 +163,10 @@ def test_export_runs_in_another_engine():
           otherwise "later"
     """)
     assert engine.useXML(emit_dmn(model)) == {}
-    for row in edge_rows(model):
-        status, result = engine.decide({name: value or None for name, value in row.items()})
+    outlooks = ["overcast", "rain", "sunny", "fog", None]
+    for humidity, outlook in product([79.5, 80, 80.5, 95, None], outlooks):
+        row = {"humidity": humidity, "outlook": outlook}
+        status, result = engine.decide(row)
         assert (status, result["Result"]["play"]) == ({}, decide(model, row).prediction), row
 
 

@@ -28,7 +28,7 @@ def add_definitions(draft: Draft, content: bytes) -> None:
 def _name_of(element: Element) -> str:
     variable = element.find("variable")
     names = (None if variable is None else variable.get("name"), element.get("name"))
-    return " ".join((names[0] or names[1] or element.get("id") or "decision").split())
+    return " ".join((names[0] or names[1] or element.get("id") or "").split()) or element.tag
 
 
 def _outputs_of(decision: Element) -> dict[str, Element]:
