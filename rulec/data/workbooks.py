@@ -56,7 +56,12 @@ def _sheet_named(names: list[str], wanted: str, source: str) -> str:
 
 
 def _grid(book: "CalamineWorkbook", name: str) -> Grid:
-    return book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+    from python_calamine import CellError
+
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    # A formula's error reads as it shows, such as #REF!, and does not pass for an empty cell.
+    return [[cell.value if type(cell) is CellError else cell for cell in row] for row in rows]
 
 
 @contextmanager
@@ -69,6 +74,6 @@ def _opened(path: FilePath, source: str) -> Iterator["CalamineWorkbook"]:
     except CalamineError as error:
         raise RulecError(
             f"cannot read the workbook ({gist(error)})",
-            "save it again as .xlsx, without a password",
+            "save it again as .xlsx, with no password and no stray cell far from the table",
             Place(source),
         ) from None

@@ -99,6 +99,15 @@ def test_a_workbook_as_people_lay_it_out(tmp_path, caplog):
         open_source(path).read({"city": Type.NUMBER})
 
 
+def test_the_error_of_a_formula_is_a_damaged_cell(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["ratio", 1, 2, 3])
+        sheet.write_formula(4, 0, "=1/0", value="#DIV/0!")
+    with pytest.raises(RulecError, match="row 4: '#DIV/0!' is not a number"):
+        inferred(tmp_path / "book.xlsx")
+
+
 def test_opendocument(tmp_path):
     def row(cells):
         cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
