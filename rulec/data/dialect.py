@@ -64,6 +64,7 @@ class Dialect:
     greatest: str
     careless_decimals: bool
     max_depth: int
+    max_steps: int
     max_bytes: int
     raise_limits: str
     long_expression: str

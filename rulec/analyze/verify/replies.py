@@ -16,8 +16,8 @@ from rulec.errors import InvalidRow
 from rulec.model.decisions import Decision, Model
 from rulec.model.evaluator import CELL_READERS, facts_for, shaped
 from rulec.model.rules import TIE
-from rulec.model.types import Type
-from rulec.plan.columns import AddedColumns, list_text
+from rulec.model.types import Type, Value
+from rulec.plan.columns import AddedColumns, has_output_columns, list_text
 
 Row = Mapping[str, Any]
 
@@ -30,7 +30,7 @@ ARROW_TYPES = {
     Type.DATETIME: pa.timestamp("us"),
 }
 _ROW_NUMBER = "rulec row"
-_PREFIX = "rulec answer "
+_CHECKED_CLASSES = 20  # Each has a column of its own, as long as the prediction's.
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,7 @@ class Reply:
             prediction = json.loads(list_text(prediction))
         elif isinstance(prediction, dict) and all(each is None for each in prediction.values()):
             prediction = None
-        classes = decision.classes if decision.has_probabilities else ()
-        return cls(prediction, confidence, rule, tuple(map(probabilities.get, classes)))
+        return cls(prediction, confidence, rule, tuple(map(probabilities.get, _classes(decision))))
 
     @classmethod
     def invalid(cls, decision: Decision, input: str) -> "Reply":
@@ -108,7 +107,7 @@ def sql_replies(
         }
     )
     selector = Selector.of(model, decision, database.dialect, {})
-    added = selector.added(_PREFIX, decision.has_probabilities)
+    added = _added(decision)
     with database.staged(table) as source:
         scored = database.query(_query(database, selector, source, added, [_ROW_NUMBER]))
     return _replies(decision, added, scored.sort_by(_ROW_NUMBER))
@@ -125,7 +124,7 @@ def table_replies(
 ) -> Iterator[tuple[list[Row], list[Reply]]]:
     """Batches of a real table's rows, with what the SELECT answers beside each."""
     selector = Selector.of(model, decision, database.dialect, mapped, stored)
-    added = selector.added(_PREFIX, decision.has_probabilities)
+    added = _added(decision)
     kept = list(dict.fromkeys(selector.columns.values()))
     query = _query(database, selector, database.relation(source), added, kept)
     for batch in database.batches(query if limit is None else f"{query} LIMIT {limit}"):
@@ -137,25 +136,31 @@ def table_replies(
 def _query(
     database: Database, selector: Selector, source: str, added: AddedColumns, kept: list[str]
 ) -> str:
-    """Number the added columns, since an engine may cut their names short or ignore their case."""
-    select = selector.select(source, _numbered(added))
+    select = selector.select(source, added)
     if raising := limits_for(database.dialect, select):
         database.execute(raising)
-    names = ", ".join(map(database.dialect.quote, (*kept, *_numbered(added).names)))
+    names = ", ".join(map(database.dialect.quote, (*kept, *added.names)))
     return f"SELECT {names} FROM ({select}) AS scored"
 
 
-def _numbered(added: AddedColumns) -> AddedColumns:
-    names = [f"{_PREFIX}{at}" for at in range(len(added.names))]
-    count = len(added.predictions)
-    return AddedColumns(tuple(names[:count]), *names[count : count + 2], tuple(names[count + 2 :]))
+def _classes(decision: Decision) -> tuple[Value, ...]:
+    return decision.classes[:_CHECKED_CLASSES] if decision.has_probabilities else ()
+
+
+def _added(decision: Decision) -> AddedColumns:
+    """Numbered, since an engine may cut the real names short or ignore their case."""
+    predictions = range(len(decision.outputs) if has_output_columns(decision) else 1)
+    return AddedColumns(
+        tuple(f"rulec prediction {at}" for at in predictions),
+        "rulec confidence",
+        "rulec rule",
+        tuple(f"rulec probability {at}" for at in range(len(_classes(decision)))),
+    )
 
 
 def _replies(
     decision: Decision, added: AddedColumns, scored: pa.Table | pa.RecordBatch
 ) -> list[Reply]:
-    added = _numbered(added)
-
     def cells(name: str, type: Type) -> list[Any]:
         values = scored[name].to_pylist()
         return values if type is Type.TEXT else list(map(CELL_READERS[type], values))

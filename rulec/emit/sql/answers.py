@@ -1,6 +1,6 @@
 """Each part of a model's answer as one expression over a table's columns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from rulec.data.dialect import Dialect
@@ -38,14 +38,17 @@ class Answers:
         depth = dialect.max_depth - (_DEPTH_OF_STEPS if len(chain) > 1 else 0)
         used = {ref for each in chain for ref in each.refs}
         self._earlier = Steps(self.scope)
-        for each in chain[:-1]:
-            search = Search(model, each, self.scope, depth)
-            for at, ref in enumerate(each.answer_refs):
-                if ref in used:
-                    type = each.answer_types[at]
-                    sql = self._typed(_part_sql(search, Part(Kind.PREDICTION, at)), type)
-                    [name] = self._earlier.name([sql], type)
-                    self.scope.operands[ref] = read_answer(dialect, type, name)
+        for layer in _layers(chain[:-1]):
+            found = {
+                ref: _part_sql(Search(model, each, self.scope, depth), Part(Kind.PREDICTION, at))
+                for each in layer
+                for at, ref in enumerate(each.answer_refs)
+                if ref in used
+            }
+            types = list(map(model.type_of, found))
+            names = self._earlier.name(list(map(self._typed, found.values(), types)), types)
+            for ref, type, name in zip(found, types, names, strict=True):
+                self.scope.operands[ref] = read_answer(dialect, type, name)
         self._search = Search(model, decision, self.scope, depth)
 
     def sql(self, part: Part) -> str:
@@ -97,6 +100,15 @@ class Answers:
 
     def _typed(self, sql: str, type: Type) -> str:
         return self.dialect.literal(None, type) if sql == NULL else sql
+
+
+def _layers(chain: Sequence[Decision]) -> list[list[Decision]]:
+    """Decisions in as few groups as can be, each of which uses only the groups before it."""
+    level: dict[str, int] = {}
+    for each in chain:
+        level[each.name] = max((level.get(ref.name, 0) for ref in each.refs), default=0) + 1
+    levels = sorted(set(level.values()))
+    return [[each for each in chain if level[each.name] == at] for at in levels]
 
 
 def _part_sql(search: Search, part: Part) -> str:

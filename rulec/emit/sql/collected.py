@@ -1,5 +1,6 @@
 """The hit policies that use every rule that holds."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,7 @@ from rulec.model.decisions import Hit
 from rulec.model.types import INT64_MAX, INT64_MIN, Type
 from rulec.plan.gates import plan_gates
 
-_TERMS_A_STEP = 100
+_TERMS_A_STEP = 200
 
 
 def collected(search: Search, part: Part) -> str:
@@ -94,11 +95,11 @@ def _summed(search: Search, type: Type, otherwise: str) -> str:
     return case(whens, otherwise)
 
 
-def _sum_in_order(search: Search, term: Any, zero: str) -> str:
+def _sum_in_order(search: Search, term: Callable[[int], str | None], zero: str) -> str:
     """Add from left to right with no brackets, which could round another way."""
     flat = plan_gates(search.model, search.decision, max_depth=1)
     terms = gate_terms(search.scope, flat, term, "".join, zero)
     steps = Steps(search.scope)
     while len(terms) > _TERMS_A_STEP:
-        terms[:_TERMS_A_STEP] = steps.name([f"{BREAK}+ ".join(terms[:_TERMS_A_STEP])], Type.NUMBER)
+        terms[:_TERMS_A_STEP] = steps.name([f"{BREAK}+ ".join(terms[:_TERMS_A_STEP])])
     return steps.around(f"({f'{BREAK}+ '.join(terms or [zero])})")

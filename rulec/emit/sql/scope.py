@@ -94,8 +94,8 @@ class Steps:
         self._steps: list[str] = []
         self._closers: list[str] = []
 
-    def name(self, values: Sequence[str], type: Type) -> list[str]:
-        """Add a step, and return what stands for each value in later ones."""
+    def name(self, values: Sequence[str], types: Sequence[Type] = ()) -> list[str]:
+        """Add a step, and return what stands for each value, by default a number, in later ones."""
         let, dialect = self._let, self._scope.dialect
         if "step" not in let:
             if max(map(len, values)) > _MAX_WRITTEN_OUT:
@@ -105,16 +105,23 @@ class Steps:
                     "compile each decision by itself, or learn with --missing route",
                 )
             return [f"({value})" for value in values]
+        if len(self._steps) == dialect.max_steps:
+            raise RulecError(
+                f"this model takes more than {dialect.max_steps} steps, each on the last one's "
+                f"result, which is {dialect.title}'s limit",
+                "compile an earlier decision into a view, and make its answer an input",
+            )
+        types = types or [Type.NUMBER] * len(values)
         name, value, bindings = self._scope.fresh_name(), ", ".join(values), ""
         if len(values) > 1 and "member" in let:
             value = let["several"].format(items=value)
             member = let["member"].format
-            names = [member(name=name, index=at, position=at + 1) for at in range(len(values))]
+            names = [member(name=name, position=at + 1) for at in range(len(values))]
         else:
             names = [f"{name}_{at + 1}" for at in range(len(values))] if values[1:] else [name]
             bindings = ", ".join(
                 let["binding"].format(name=each, value=sql, index=at, type=dialect.types[type])
-                for at, (each, sql) in enumerate(zip(names, values, strict=True))
+                for at, (each, sql, type) in enumerate(zip(names, values, types, strict=True))
             )
         words = {"name": name, "value": value, "bindings": bindings, "previous": self._last}
         self._steps.append(let["step"].format_map(words))

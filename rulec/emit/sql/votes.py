@@ -34,12 +34,12 @@ def voted(search: Search, part: Part, unvoted: str) -> str:
     tallies = [votes_for(at) for at in range(len(decision.classes))]
     if any(None in ballot for ballot in ballots):
         tallies.append(search.every(vote_for_missing, neutral=zero))
-    counted = steps.name(tallies, Type.NUMBER)
+    counted = steps.name(tallies)
     votes, total = counted[: len(decision.classes)], folded("({items})", " + ", counted)
     tie = f"{search.literal(TIE, Type.NUMBER)} * {total}"
 
     def for_winner(answers: list[str]) -> str:
-        [bar] = steps.name([f"{folded(dialect.greatest, ', ', votes)} - {tie}"], Type.NUMBER)
+        [bar] = steps.name([f"{folded(dialect.greatest, ', ', votes)} - {tie}"])
         whens = [(f"{vote} >= {bar}", then) for vote, then in zip(votes, answers, strict=True)]
         return case(whens[:-1], answers[-1])
 
@@ -52,7 +52,7 @@ def voted(search: Search, part: Part, unvoted: str) -> str:
             [search.literal(each, part.type(decision)) for each in decision.classes]
         )
     else:
-        [winner] = steps.name([for_winner(list(map(str, range(len(votes)))))], Type.INTEGER)
+        [winner] = steps.name([for_winner(list(map(str, range(len(votes)))))], [Type.INTEGER])
         answer = _heaviest_voter(search, steps, weights, winner, tie)
     return steps.around(case([(f"{total} = 0", unvoted)], answer))
 
@@ -73,7 +73,7 @@ def _heaviest_voter(
         return " * ".join([*weights[index], f"CASE {winner}{whens} ELSE 0 END" if whens else zero])
 
     most = search.every(backing, dialect.greatest, ",", zero)
-    [bar] = steps.name([f"{most} - {tie}"], Type.NUMBER)
+    [bar] = steps.name([f"{most} - {tie}"])
 
     def label(index: int) -> str:
         return inline_case(f"{backing(index)} >= {bar}", dialect.text(decision.label(index)), NULL)
