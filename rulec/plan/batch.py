@@ -12,7 +12,7 @@ from rulec.errors import Place, RulecError
 from rulec.garbage import collector_paused
 from rulec.messages import notice, plural
 from rulec.model import evaluator
-from rulec.model.decisions import OTHERWISE, Decision, Hit, Model
+from rulec.model.decisions import INVALID, OTHERWISE, Decision, Hit, Model
 from rulec.model.evaluator import Answer
 from rulec.model.inputs import Input
 from rulec.model.rules import Ref
@@ -22,7 +22,7 @@ from rulec.plan.hits import Facts, Indices, first_hits, hit_lists, vote
 from rulec.plan.nodes import Gate
 from rulec.plan.planner import plan_decision
 from rulec.plan.prepare import NAMED_VALUES, Mask, prepare_column
-from rulec.plan.scores import INVALID, Scores
+from rulec.plan.scores import Scores
 from rulec.plan.walk import Walk
 
 _DEPTH, _GROWTH = 40, 6.0  # Arrays have no parser to overflow and no reader to tire.
@@ -90,7 +90,7 @@ class Scorer:
                 notice(_replaced_text(input, rows, self._replaced[input.name]))
             if rows := self._invalid[input.name]:
                 first = self._first_invalid[input.name]
-                notice(f"no answer for {plural(rows, 'invalid row')}; {first}")
+                notice(f"No answer for {plural(rows, 'invalid row')}: {first}.")
 
     def _count_invalid(self, input: Input, column: Column, rows: Indices) -> None:
         self._invalid[input.name] += len(rows)
@@ -194,6 +194,5 @@ def _replaced_text(input: Input, rows: int, values: Counter[Value]) -> str:
     if others := rows - sum(count for _, count in commonest):
         shown.append(f"others ({plural(others, 'row')})")
     kind = "values outside its domain" if input.type.ordered else "unseen categories"
-    return (
-        f"{input.name!r} has {kind}, read as {literal_text(input.else_value)}: {', '.join(shown)}"
-    )
+    taken_as = literal_text(input.else_value)
+    return f"Column {input.name!r} has {kind}, read as {taken_as}: {', '.join(shown)}."

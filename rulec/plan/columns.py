@@ -43,7 +43,7 @@ def added_columns(
             raise RulecError(f"the table already has a column {name!r}", "choose another --prefix")
         while clash(chosen) is not None:
             chosen += FALLBACK_PREFIX
-        notice(f"the table already has a column {name!r}, so the added ones begin with {chosen!r}")
+        notice(f"The table already has a column {name!r}, so the added ones begin with {chosen!r}.")
     return _named(decision, chosen, proba)
 
 

@@ -9,10 +9,12 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from rulec.garbage import collector_paused
+from rulec.model.axes import MISSING
+from rulec.model.bits import lowest
 from rulec.model.decisions import Decision, Model
 from rulec.model.rules import Rule
 from rulec.plan.nodes import Arm, Choice, Leaf, Plan
-from rulec.plan.space import MISSING, Box, Space, lowest_cell
+from rulec.plan.space import Box, Space
 from rulec.plan.splits import balance_point, best_cut, clean_split, union_of
 
 _SHORT_LIST = 10  # Rules that are cheaper to try in turn than to copy.
@@ -103,7 +105,7 @@ class _Planner:
             return None
         axis, positions = found
         groups = {cells: [task.rules[at] for at in ats] for cells, ats in positions.items()}
-        reachable, ordered = task.reachable[axis], self.space.axes[axis].ordered
+        reachable, ordered = task.reachable[axis], self.space.axes[axis].type.ordered
         covered = union_of(groups)
         gap = reachable & ~(_span(covered) if ordered else covered)
         if gap and len(task.rules) > len(groups):
@@ -193,4 +195,4 @@ def _weight(rule: Rule) -> float:
 def _span(mask: int) -> int:
     """An ordered mask with the gaps between its known cells filled."""
     known = mask & ~MISSING
-    return mask | (1 << known.bit_length()) - (1 << lowest_cell(known)) if known else mask
+    return mask | (1 << known.bit_length()) - (1 << lowest(known)) if known else mask

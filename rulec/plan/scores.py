@@ -1,7 +1,7 @@
 """The answers for a table's rows, and the arrays that are made from them."""
 
 from collections.abc import Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,6 @@ from rulec.plan.columns import has_output_columns, require_probabilities
 from rulec.plan.hits import Indices, Votes
 from rulec.plan.prepare import chosen_column
 
-INVALID = "invalid:"
 _DTYPES: dict[Type, Any] = {Type.INTEGER: np.int64, Type.BOOLEAN: np.bool_}
 
 
@@ -52,7 +51,8 @@ class Scores:
         found = [answer.prediction for answer in self.answers]
         if self.decision.hit.gives_list or has_output_columns(self.decision):
             # Rows that share an answer must not share a list or a dict.
-            copies = (deepcopy(found[at]) for at in self.chosen.tolist())
+            nested = self.decision.hit.gives_list and len(self.decision.outputs) > 1
+            copies = map(deepcopy if nested else copy, self._by_row(found, object))
             return np.fromiter(copies, object, len(self))
         type = self.decision.answer_types[0]
         if type is Type.NUMBER:

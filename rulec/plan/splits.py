@@ -6,7 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
-from rulec.plan.space import MISSING, Box, Space, lowest_cell
+from rulec.model.axes import MISSING
+from rulec.model.bits import lowest
+from rulec.plan.space import Box, Space
 
 _SAMPLE = 96  # Rules on which the tests that are not clean compete.
 _MEMBER_TRIALS = 6
@@ -81,7 +83,7 @@ def best_cut(space: Space, boxes: Sequence[Box], reachable: Box) -> tuple[int, i
     for axis, masks in sorted(tested.items(), key=lambda item: -len(item[1])):
         if _merit(len(masks) / 2, len(masks) / 2, len(sample)) <= most:
             break
-        trials = _range_trials if space.axes[axis].ordered else _member_trials
+        trials = _range_trials if space.axes[axis].type.ordered else _member_trials
         for cells, inside, outside in trials(masks):
             if (merit := _merit(inside, outside, len(sample))) > most:
                 best, most = (axis, cells), merit
@@ -97,7 +99,7 @@ def _range_trials(masks: list[int]) -> Iterator[tuple[int, int, int]]:
     for with_missing in (MISSING, 0):
         below = sorted(mask.bit_length() for mask in masks if with_missing or not mask & MISSING)
         above = sorted(
-            lowest_cell(mask & ~MISSING) if mask > MISSING else math.inf
+            lowest(mask & ~MISSING) if mask > MISSING else math.inf
             for mask in masks
             if not mask & with_missing
         )

@@ -108,7 +108,14 @@ class Walk:
                 part = slice(start, min(rows, start + size))
                 for fill, out in zip(fillers, block[:, : part.stop - start], strict=True):
                     fill(part, out)
-                walk(block, self._tested, self._thresholds, self._jumps, at[part])
+                walk(
+                    block,
+                    self._tested,
+                    self._thresholds,
+                    self._jumps,
+                    at[part],
+                    np.arange(part.stop - start),
+                )
         return np.invert(at, out=at)
 
     def _add_plan(self, plan: Plan) -> int:
@@ -146,14 +153,15 @@ def walk_block(
     tested: NDArray[np.int32],
     thresholds: NDArray[np.float64],
     jumps: NDArray[np.int32],
-    at: NDArray[np.intp],
+    places: NDArray[np.intp],
+    rows: NDArray[np.intp],
 ) -> None:
-    """Move each row's place in `at` on until it is a rule."""
-    rows, steps = np.arange(len(at)), at.copy()
+    """Move the place of each of the rows on until it is a rule. `rows` may be overwritten."""
+    steps = places.take(rows)
     while len(rows):
         values = block.take(tested.take(steps) * block.shape[1] + rows)
         way = (values >= thresholds.take(steps)) + 2 * np.isnan(values).view(np.int8)
         steps = jumps.take(3 * steps + way).astype(np.intp)
-        at[rows] = steps
+        places[rows] = steps
         going = np.flatnonzero(steps >= 0)
         rows, steps = rows.take(going), steps.take(going)

@@ -6,12 +6,13 @@ from statistics import mean
 import pytest
 
 from rulec.analyze.edge_rows import edge_rows
-from rulec.errors import InvalidRow
+from rulec.errors import InvalidRow, RulecError
 from rulec.model.decisions import Hit
 from rulec.model.evaluator import facts_for, holds
 from rulec.model.rules import Condition, Ref, Rule
 from rulec.model.sets import compared
 from rulec.model.types import Type
+from rulec.plan import space
 from rulec.plan.gates import plan_gates
 from rulec.plan.nodes import Leaf, conditions_of, parts_of
 from rulec.plan.planner import plan_decision
@@ -127,6 +128,13 @@ def test_overlapping_rules_keep_to_the_size_budget(growth):
 def test_many_categories_are_halved():
     model = shapes.lookup(3000)
     assert mean_tests(model, plan_of(model)) < 20
+
+
+def test_too_many_tests_of_one_input_are_refused(monkeypatch):
+    monkeypatch.setattr(space, "MAX_TESTS_ON_INPUT", 50)
+    plan_of(shapes.lookup(50))
+    with pytest.raises(RulecError, match="more than 50 different tests of 'code'"):
+        plan_of(shapes.lookup(51))
 
 
 def test_a_tree_2000_deep_is_one_chain():

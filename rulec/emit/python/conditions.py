@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from rulec.emit.python.layout import Brackets, Chain, Code, parenthesized
 from rulec.emit.python.values import literal
+from rulec.emit.rule_text import point_of
 from rulec.model.sets import Cut, Members, Ranges, ValueSet
-from rulec.model.types import Type, Value, from_ordinal, sorted_values
+from rulec.model.types import Type, Value, sorted_values
 
 _LARGEST_SINGLE = 3e38
 
@@ -78,10 +79,10 @@ def _known_test(name: str, values: ValueSet) -> tuple[Code, bool | None]:
     if isinstance(values, Members):
         return _listed(name, sorted_values(values.listed), values.negated), values.negated
     for negated, side in ((False, values), (True, ~values)):
-        points = [_point(values.type, *interval) for interval in side.intervals()]
+        points = [point_of(interval) for interval in side.intervals()]
         if None not in points:
             return _listed(name, sorted_values(points), negated), negated
-    return any_of(_interval(name, values.type, *each) for each in values.intervals()), None
+    return any_of(_interval(name, *each) for each in values.intervals()), None
 
 
 def _listed(name: str, values: Sequence[Value], negated: bool) -> Code:
@@ -91,15 +92,8 @@ def _listed(name: str, values: Sequence[Value], negated: bool) -> Code:
     return _compare(name, "not in" if negated else "in", members)
 
 
-def _point(type: Type, low: Cut | None, high: Cut | None) -> Value | None:
-    if low is None or high is None:
-        return None
-    value = from_ordinal(low.key, type)
-    return value if Cut.at(value, after=True) == high else None
-
-
-def _interval(name: str, type: Type, low: Cut | None, high: Cut | None) -> Code:
-    if (point := _point(type, low, high)) is not None:
+def _interval(name: str, low: Cut | None, high: Cut | None) -> Code:
+    if (point := point_of((low, high))) is not None:
         return _compare(name, "==", literal(point))
     if high is None:
         assert low is not None
