@@ -26,6 +26,8 @@ class Gaps:
         self._known = {
             axis: full[axis] ^ MISSING for axis in self.space.input_axes if full[axis] & MISSING
         }
+        tested = {self.space.readings[0][ref].number for ref in self.decision.refs}
+        self._own_known = {axis: self._known[axis] for axis in tested & self._known.keys()}
         self._found: list[Box] = []
         self._any = not self.index.cover({}, self.index.all)
 
@@ -43,8 +45,9 @@ class Gaps:
                 box = pending.pop()
                 part = {axis: self._first_span(axis, mask) for axis, mask in box.items()}
                 done = self._listed_around(part)
-                is_new = done is None and not self._told_before(kind, part)
-                if is_new and (row := self.chains.row_in([part])) is not None:
+                if done is None and self._told_before(kind, part):
+                    done = intersection(part, self._own_known)
+                if done is None and (row := self.chains.row_in([part])) is not None:
                     done = self._grown(part, keep_missing=False)
                     if self._told_before(kind, done):
                         done = self._grown(part, keep_missing=True)

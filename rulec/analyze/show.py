@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from rulec.analyze.tree import leaf_text, tree_of
+from rulec.analyze.tree import leaf_text, seen_by, tree_of
 from rulec.analyze.wording import region_text
 from rulec.emit.rule_text import print_model
 from rulec.emit.templates import render
@@ -50,10 +50,10 @@ def outcome_shades(decision: Decision) -> dict[Outcome, int]:
 
 
 def _tree_text(model: Model, decision: Decision) -> str:
-    lines = [decision.name]
+    lines, rules = [decision.name], decision.all_rules
     for node in tree_of(model, decision)[1:]:
         bars = "|   " * (node.depth - 1) if node.depth <= _MOST_BARS else f"|{node.depth}| "
-        leaf = "" if node.rule is None else f": {leaf_text(decision, node)}"
+        leaf = "" if node.rule is None else f": {leaf_text(decision, rules[node.rule])}"
         lines.append(f"{bars}{node.test}{leaf}")
     return "\n".join(lines) + "\n"
 
@@ -80,12 +80,12 @@ def _shapes(
 ) -> list[_Shape]:
     shapes: list[_Shape] = []
     for decision in decisions:
-        offset, shades = len(shapes), outcome_shades(decision)
+        offset, shades, rules = len(shapes), outcome_shades(decision), decision.all_rules
         for node in tree_of(model, decision):
             lines, colour = textwrap.wrap(node.test, 48), None
             if node.rule is not None:
-                lines += textwrap.wrap(f"→ {leaf_text(decision, node)}", 48)
-                colour = COLOURS[shades[decision.all_rules[node.rule].outcome]]
+                lines += textwrap.wrap(f"→ {leaf_text(decision, rules[node.rule])}", 48)
+                colour = COLOURS[shades[rules[node.rule].outcome]]
             parent = None if node.parent is None else node.parent + offset
             shapes.append(_Shape(parent, list(map(escaped, lines)), colour))
     return shapes
@@ -106,9 +106,7 @@ def _decision_json(decision: Decision) -> dict[str, Any]:
             "if": [region_text([each]) for each in rule.conditions],
             "then": shaped(decision, rule.outcome),
             "confidence": rule.confidence,
-            "seen": {value_text(key): n for key, n in rule.counts.weights}
-            if rule.counts and not rule.counts.inherited
-            else None,
+            "seen": {value_text(key): weight for key, weight in seen_by(rule).items()},
         }
         for label, rule in zip(labels_of(decision), decision.all_rules, strict=True)
     ]

@@ -1,85 +1,95 @@
 """The tree that a list of rules spells out. Rules that overlap stay a list within it."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from rulec.analyze.wording import prediction_text, region_text
 from rulec.model.decisions import OTHERWISE, Decision, Model
 from rulec.model.evaluator import shaped
-from rulec.model.rules import Rule
+from rulec.model.rules import Condition, Rule
 from rulec.model.types import Value
 from rulec.plan.space import Box, Space
 from rulec.plan.splits import clean_split
 from rulec.text_tables import amount
+
+Tests = tuple[Condition, ...]
 
 
 @dataclass
 class Node:
     """The branch that leads here. A leaf has its rule's index in `Decision.all_rules`."""
 
-    test: str
     parent: int | None
-    depth: int
+    word: str = ""
+    conditions: Tests = ()
     rule: int | None = None
-    seen: Counter[Value] = field(default_factory=Counter)
+    depth: int = field(default=0, init=False)
+
+    @property
+    def test(self) -> str:
+        if self.parent is None or self.word == OTHERWISE:
+            return self.word
+        return f"{self.word} {region_text(self.conditions)}".lstrip()
 
 
 def tree_of(model: Model, decision: Decision) -> list[Node]:
     """The root, and then every node after its parent and its elder siblings' descendants."""
     order = decision.trial_order
     space = Space(model, [decision.rules[index].region for index in order])
-    nodes = [Node(decision.name, None, 0)]
-
-    def add_leaf(test: str, parent: int, index: int) -> None:
-        counts = decision.all_rules[index].counts
-        seen = Counter(dict(counts.weights) if counts and not counts.inherited else {})
-        nodes.append(Node(test, parent, nodes[parent].depth + 1, index, seen))
-
+    nodes = [Node(None, decision.name)]
     possible = [at for at, box in enumerate(space.boxes) if all(box.values())]
-    pending: list[tuple[str | None, int, Box, list[int]]] = [(None, 0, space.whole, possible)]
+    pending: list[tuple[Tests, int, Box, list[int]]] = [((), 0, space.whole, possible)]
     while pending:
-        test, parent, here, positions = pending.pop()
+        tests, parent, here, positions = pending.pop()
         boxes = [space.boxes[at] for at in positions]
-        if test and len(boxes) == 1:
-            rest = space.conditions(boxes[0], here)
-            add_leaf(
-                f"{test} and {region_text(rest)}" if rest else test, parent, order[positions[0]]
-            )
+        if tests and len(boxes) == 1:
+            tests += space.conditions(boxes[0], here)
+            nodes.append(Node(parent, "", tests, order[positions[0]]))
             continue
-        if test:
-            nodes.append(Node(test, parent, nodes[parent].depth + 1))
+        if tests:
+            nodes.append(Node(parent, "", tests))
             parent = len(nodes) - 1
         if len(boxes) > 1 and (split := clean_split(boxes, here)):
             axis, parts = split
             for cells, part in sorted(parts.items(), key=lambda item: -item[1][0]):
-                test = region_text([space.condition(axis, cells, here[axis])])
-                pending.append((test, parent, here | {axis: cells}, [positions[at] for at in part]))
+                tests = (space.condition(axis, cells, here[axis]),)
+                pending.append((tests, parent, here | {axis: cells}, [positions[at] for at in part]))
             continue
         for turn, (at, box) in enumerate(zip(positions, boxes, strict=True)):
             word = "else if" if turn and decision.hit.picks_one else "if"
-            add_leaf(f"{word} {region_text(space.conditions(box, here))}", parent, order[at])
+            nodes.append(Node(parent, word, space.conditions(box, here), order[at]))
     for at in sorted(set(range(len(order))) - set(possible)):
-        add_leaf(f"never: {region_text(decision.rules[order[at]].conditions)}", 0, order[at])
+        nodes.append(Node(0, "never:", decision.rules[order[at]].conditions, order[at]))
     if decision.otherwise:
-        add_leaf(OTHERWISE, 0, len(decision.rules))
-    for node in reversed(nodes):
-        if node.parent is not None:
-            nodes[node.parent].seen.update(node.seen)
+        nodes.append(Node(0, OTHERWISE, (), len(decision.rules)))
+    for node in nodes[1:]:
+        node.depth = nodes[node.parent or 0].depth + 1
     return nodes
+
+
+def totals(nodes: Sequence[Node], by_rule: Sequence[Mapping[Any, float]]) -> list[Counter[Any]]:
+    """For each node, the sum of the counts of the rules beneath it."""
+    sums = [Counter({} if node.rule is None else by_rule[node.rule]) for node in nodes]
+    for at in range(len(nodes) - 1, 0, -1):
+        sums[nodes[at].parent or 0].update(sums[at])
+    return sums
+
+
+def seen_by(rule: Rule) -> dict[Value, float]:
+    return dict(rule.counts.weights) if rule.counts and not rule.counts.inherited else {}
 
 
 def outcome_text(decision: Decision, rule: Rule) -> str:
     return prediction_text(shaped(decision, rule.outcome))
 
 
-def leaf_text(decision: Decision, node: Node) -> str:
-    """A leaf's outcome and, if it has counts, its cases and the errors among them."""
-    assert node.rule is not None
-    rule = decision.all_rules[node.rule]
+def leaf_text(decision: Decision, rule: Rule) -> str:
+    """A rule's outcome and, if it has counts, its cases and the errors among them."""
     if rule.counts is None:
         return outcome_text(decision, rule)
-    cases = sum(node.seen.values())
-    errors = sum(weight for label, weight in node.seen.items() if label != rule.outcome[0])
-    return (
-        f"{outcome_text(decision, rule)} ({amount(cases)}{f'/{amount(errors)}' if errors else ''})"
-    )
+    seen = seen_by(rule)
+    errors = sum(weight for label, weight in seen.items() if label != rule.outcome[0])
+    cases = amount(sum(seen.values())) + (f"/{amount(errors)}" if errors else "")
+    return f"{outcome_text(decision, rule)} ({cases})"

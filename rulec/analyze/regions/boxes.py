@@ -15,6 +15,7 @@ Box = dict[int, int]
 
 DEFAULT_BUDGET = 500_000
 _EVERY_AXIS = -1
+_CACHED_BITS = 2**28
 
 
 class Budget:
@@ -106,7 +107,7 @@ class Boxes:
         }
         self._axes = list(columns)
         untested = (self.all, 0)
-        self.look = lru_cache(8192)(
+        self.look = lru_cache(_CACHED_BITS // max(len(boxes), 4096))(
             lambda axis, mask: columns[axis].look(mask) if axis in columns else untested
         )
 
