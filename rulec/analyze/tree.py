@@ -55,7 +55,9 @@ def tree_of(model: Model, decision: Decision) -> list[Node]:
             axis, parts = split
             for cells, part in sorted(parts.items(), key=lambda item: -item[1][0]):
                 tests = (space.condition(axis, cells, here[axis]),)
-                pending.append((tests, parent, here | {axis: cells}, [positions[at] for at in part]))
+                pending.append(
+                    (tests, parent, here | {axis: cells}, [positions[at] for at in part])
+                )
             continue
         for turn, (at, box) in enumerate(zip(positions, boxes, strict=True)):
             word = "else if" if turn and decision.hit.picks_one else "if"

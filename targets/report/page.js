@@ -28,7 +28,7 @@ function typed(field) {
 function answerCard(decision, answer, table) {
   const values = (outcome) => outcome.map(([value, text]) => (value === null ? "missing" : text));
   const outcomes = answer.outcomes.map((outcome) => values(outcome).join(", ")).join("; ");
-  const prediction = answer.list ? `[${outcomes}]` : outcomes || "missing";
+  const prediction = answer.list ? `[${outcomes}]` : outcomes || decision.types.map(() => "missing").join(", ");
   const card = make("div", "", make("small", "", decision.name), make("p", "prediction", prediction));
   if (answer.confidence !== null) {
     card.append(make("p", "confidence", `Confidence ${(100 * answer.confidence).toFixed(1)}%`));

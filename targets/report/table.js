@@ -45,6 +45,7 @@ class RuleTable {
     const page = this.found.slice(start, start + PAGE);
     for (const row of page) row.hidden = false;
     this.body.replaceChildren(...page);
+    this.element.querySelector(".scroll").scrollTop = 0;
     const all = this.found.length;
     const range = `${amount(start + 1)} to ${amount(start + page.length)} of ${amount(all)}`;
     this.element.querySelector(".count").textContent = all ? range : "No rule matches";
@@ -72,7 +73,9 @@ class RuleTable {
     const cells = [...this.rows[index].cells].map((cell, at) => [cell, this.headers[at]]).slice(1);
     return cells
       .filter(([cell, header]) => !header.className && !cell.classList.contains("any"))
-      .map(([cell, header]) => (cell.className ? "" : header.textContent + ": ") + cell.textContent);
+      .flatMap(([cell, header]) => cell.classList.contains("tests")
+        ? [...cell.children].map((test) => test.textContent)
+        : [header.textContent + ": " + cell.textContent]);
   }
 
   outcomeOf(index) {

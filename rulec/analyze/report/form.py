@@ -19,6 +19,7 @@ _MOST_SUGGESTED = 500
 class Field(NamedTuple):
     name: str
     declaration: str
+    default: str
     choices: list[str]
 
 
@@ -27,7 +28,7 @@ def form_fields(model: Model, final: Decision) -> list[Field]:
     rules = (rule for decision in model.chain(final) for rule in decision.rules)
     tested = {(test.ref.name, id(test.values)): test for rule in rules for test in rule.conditions}
     choices: dict[str, set[Value]] = {
-        each.name: {*(each.domain and each.domain.listed or ())} for each in inputs
+        each.name: {*((each.domain and each.domain.listed) or ())} for each in inputs
     }
     for (name, _), test in tested.items():
         if name in choices and isinstance(test.values, Members):
@@ -37,6 +38,7 @@ def form_fields(model: Model, final: Decision) -> list[Field]:
         Field(
             each.name,
             " ".join(input_phrases(each)).removeprefix(f"input {name_text(each.name)}: "),
+            value_text(each.default),
             list(map(value_text, sorted_values(choices[each.name])[:_MOST_SUGGESTED])),
         )
         for each in inputs

@@ -4,12 +4,13 @@ from typing import Any, NamedTuple
 
 from rulec.analyze.check import check
 from rulec.analyze.evaluation import TRAINING_ROWS, Evaluation, seen_tally
+from rulec.analyze.policies import prove_hit_policies
 from rulec.analyze.report.form import form_fields, form_model
 from rulec.analyze.report.sections import DecisionView, RuleTable, input_ranking
 from rulec.analyze.show import COLOURS
 from rulec.analyze.wording import row_text
-from rulec.data.dialect import DEFAULT_DIALECT, dialect_names
-from rulec.emit.targets import compile_model
+from rulec.data.dialect import DEFAULT_DIALECT, DIALECTS
+from rulec.emit.sql import emit_sql
 from rulec.emit.templates import render
 from rulec.errors import RulecError
 from rulec.messages import plural
@@ -53,7 +54,7 @@ def report_html(
     fields = form_fields(model, final)
     data = form_model(model, final) | {"trees": [view.tree_data() for view in views]}
     every_dialect = size.rules <= _MOST_RULES_IN_EVERY_DIALECT
-    others = [name for name in dialect_names() if name != DEFAULT_DIALECT and every_dialect]
+    others = [name for name in DIALECTS if name != DEFAULT_DIALECT and every_dialect]
     return render(
         "report/report.html.j2",
         final=final,
@@ -73,7 +74,9 @@ def report_html(
 
 def notebook_html(model: Model) -> str:
     """The first rules of each decision, with no script."""
-    tables = [RuleTable.of(model, each, _training(each), _NOTEBOOK_RULES) for each in model.decisions]
+    tables = [
+        RuleTable.of(model, each, _training(each), _NOTEBOOK_RULES) for each in model.decisions
+    ]
     return render("report/notebook.html.j2", tables=tables, **_HELPERS)
 
 
@@ -90,7 +93,8 @@ def _largest_classes(evaluation: Evaluation) -> list[Any]:
 
 def _sql(model: Model, decision: Decision, dialect: str) -> Sql:
     try:
-        text = compile_model(model, "sql", decision=decision.name, dialect=dialect, table="my_table")
+        prove_hit_policies(model, decision)
+        text = emit_sql(model, decision.name, dialect=dialect, table="my_table")
     except RulecError as error:
         return Sql(dialect, f"{error.problem}; {error.fix}", refused=True)
-    return Sql(dialect, str(text), refused=False)
+    return Sql(dialect, text, refused=False)

@@ -38,7 +38,11 @@ class RuleTable:
 
     @classmethod
     def of(
-        cls, model: Model, decision: Decision, evaluation: Evaluation | None, most: int | None = None
+        cls,
+        model: Model,
+        decision: Decision,
+        evaluation: Evaluation | None,
+        most: int | None = None,
     ) -> "RuleTable":
         rules = decision.all_rules[:most]
         columns = None
@@ -50,7 +54,9 @@ class RuleTable:
         scores = {score.rule: score[1:] for score in evaluation.by_rule} if evaluation else {}
         shades = outcome_shades(decision)
         lines = [
-            Line(label, cells, _outcome(rule), shades[rule.outcome], *scores.get(label, (None, None)))
+            Line(
+                label, cells, _outcome(rule), shades[rule.outcome], *scores.get(label, (None, None))
+            )
             for rule, label, cells in zip(rules, labels_of(decision), tests, strict=False)
         ]
         return cls(decision, columns, lines, evaluation.measured_on if evaluation else None)
@@ -86,7 +92,7 @@ class DecisionView:
         self.totals = totals(self.nodes, by_rule)
 
     def tree_data(self) -> dict[str, Any]:
-        """Each node's parent, test and rule, and its rows (or rules) by the shade of their class."""
+        """Each node's parent, test and rule, and its rows (or rules) by their class's shade."""
         shades = outcome_shades(self.decision)
         nodes = []
         for node, counts in zip(self.nodes, self.totals, strict=True):
