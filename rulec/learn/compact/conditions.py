@@ -33,9 +33,7 @@ def find_passes(grid: Grid, rules: Rules, rule: int, input: int, passes: Bits) -
 
 @inline
 def price_of(conditions: int, values: int, prices: Prices) -> int:
-    return (
-        np.int64(conditions) * (prices.condition - prices.value) + np.int64(values) * prices.value
-    )
+    return conditions * (prices.condition - prices.value) + values * prices.value
 
 
 @step
@@ -130,9 +128,15 @@ def best_set(
 
 @step
 def improve(
-    grid: Grid, rules: Rules, rule: int, gains: Integers, total: int, prices: Prices, room: int,
+    grid: Grid,
+    rules: Rules,
+    rule: int,
+    gains: Integers,
+    total: int,
+    prices: Prices,
+    room: int,
     banned: int,
-) -> int:  # fmt: skip
+) -> int:
     """Add, change or drop the test that pays best. Gives its input, or -1 if none pays.
 
     The rule now gains `total`, and may have up to `room` conditions.

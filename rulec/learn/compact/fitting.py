@@ -172,7 +172,7 @@ def grow(
                 for bin in range(grid.starts[input], grid.starts[input + 1]):
                     if not rules.allowed[rule, bin]:
                         work.gains[bin] = -4 * _SAMPLE_WEIGHT
-        input = improve(grid, rules, rule, work.gains, work.tally[-1], prices, room, np.int64(-1))
+        input = improve(grid, rules, rule, work.gains, work.tally[-1], prices, room, -1)
         if input < 0:
             break
         find_passes(grid, rules, rule, input, work.passes[input])

@@ -1,5 +1,7 @@
 """Cutting inputs into bins, and laying the cases out for the search."""
 
+import math
+
 import numpy as np
 
 from rulec.kernels import Array, kernel
@@ -12,7 +14,6 @@ _MOST_BINS = 2**15
 _FEW_BINS = 8  # What each input may have however many inputs there are.
 _MOST_CATEGORIES = 1024
 _MOST_RANGES = 256
-_RANGES_PER_ROOT = 1.0
 
 
 def bin_inputs(cases: Cases) -> list[Array]:
@@ -21,7 +22,7 @@ def bin_inputs(cases: Cases) -> list[Array]:
     wide = sum(scale.size > _FEW_BINS for scale, _ in cases.inputs)
     share = max(_FEW_BINS, min(_MOST_BINS, _MOST_BITS // rows) // max(1, wide))
     # Few rows cannot tell close thresholds apart, and the choice among many would fit their noise.
-    ranges = min(share, _MOST_RANGES, max(2 * _FEW_BINS, int(_RANGES_PER_ROOT * rows**0.5)))
+    ranges = min(share, _MOST_RANGES, max(2 * _FEW_BINS, math.isqrt(rows)))
     return [
         _ranges(ranks, scale.size, cases.labels, ranges)
         if scale.type.ordered

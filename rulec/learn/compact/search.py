@@ -1,21 +1,26 @@
 """Annealing a list at one price of a condition, within a budget."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from rulec.learn.compact.bits import weight_of
-from rulec.learn.compact.state import Bits, Grid, Integers, Prices, Rules, Scratch
-from rulec.learn.compact.sweep import Draft, Effort, best_class, look_back, sweep
+from rulec.learn.compact.state import Bits, Draft, Grid, Integers, Prices, Rules, Scratch
+from rulec.learn.compact.sweep import Effort, best_class, look_back, sweep
 
+Report = Callable[[float], None]
+
+# As fractions of the price of a condition:
 _RULE_PRICE = 0.25
 _VALUE_PRICE = 0.6
-_HEAT = 0.5
-_TRIES_PER_PRICE = 0.3
-_SHAKES = 1
+_HEAT = 0.8
+
+# The new rules that a sweep tries, unless the mistakes left could pay for fewer.
 _TRIES = 8
 _TRIES_PER_RULE = 0.7
+_TRIES_PER_PRICE = 0.3
 
 
 class Budget(NamedTuple):
@@ -52,7 +57,9 @@ class RuleList:
 class Search:
     """One list, improved step by step on the rows `learned`."""
 
-    def __init__(self, grid: Grid, learned: Bits, budget: Budget, random: np.random.Generator):
+    def __init__(
+        self, grid: Grid, learned: Bits, budget: Budget, random: np.random.Generator
+    ) -> None:
         self.grid, self.budget = grid, budget
         self.work = Scratch.fitting(grid, random)._replace(learned=learned)
         self.bitsets = np.empty((2, 0, len(learned)), np.uint64)
@@ -71,7 +78,7 @@ class Search:
     def loss_on(self, rows: Bits) -> int:
         return int(weight_of(self.wrong_from[0], rows, self.grid.weights))
 
-    def anneal(self, price: float, sweeps: int) -> int:
+    def anneal(self, price: float, sweeps: int, report: Report | None = None) -> int:
         """Cool over `sweeps` passes, and keep the list of least loss and price; gives that sum."""
         prices = Prices(int(price * _RULE_PRICE), int(price), int(price * _VALUE_PRICE))
         best, least = self.found, self.loss + self.found.price(prices)
@@ -79,6 +86,8 @@ class Search:
             self.sweep(prices, price * _HEAT * left / sweeps, overshoot=left > 0)
             if (total := self.loss + self.found.price(prices)) <= least:
                 best, least = self.found, total
+            if report:
+                report(1 - left / sweeps)
         if best is not self.found:
             self.adopt(best)
         return least
@@ -92,7 +101,7 @@ class Search:
         tries = max(2, tries)
         most = min(len(old) + 2 * int(tries), budget.rules + overshoot * (2 + budget.rules // 4))
         conditions = budget.conditions + overshoot * (3 + budget.conditions // 4)
-        effort = Effort(heat, tries / (self.loss + 1), _SHAKES, conditions)
+        effort = Effort(heat, tries / (self.loss + 1), conditions)
         draft = Draft(Rules.blank(most + 2, self.grid), *np.zeros((3, most + 2), np.int64))
         work.reaching[:] = work.learned
         count = sweep(

@@ -12,6 +12,7 @@ Bits = NDArray[np.uint64]
 Integers = NDArray[np.int64]
 
 ROW = 1024  # The weight of an average row.
+LARGEST_SAMPLE = 128  # The most rows of each kind that steer a step of a new rule.
 
 
 class Grid(NamedTuple):
@@ -54,6 +55,15 @@ class Rules(NamedTuple):
 
     def take(self, positions: Integers) -> "Rules":
         return Rules._make(array[positions] for array in self)
+
+
+class Draft(NamedTuple):
+    """The new list. Rules stay in the order of writing; the last two places are for trials."""
+
+    rules: Rules
+    order: Integers
+    worth: Integers  # Each rule's gain less its price.
+    rise: Integers  # What the rule in hand would gain on the rows that each has caught.
 
 
 class Prices(NamedTuple):
@@ -104,6 +114,3 @@ class Scratch(NamedTuple):
             owners=np.zeros(len(grid.labels), np.int32),
             **{name: np.zeros(words, np.uint64) for name in bitsets},
         )
-
-
-LARGEST_SAMPLE = 128
