@@ -2,16 +2,22 @@
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import count, islice
 
-from rulec.model.decisions import Model
+from rulec.analyze.regions.boxes import Budget
+from rulec.analyze.regions.chains import Chains
+from rulec.analyze.regions.space import Row, Side, Space
+from rulec.errors import Undecided
+from rulec.model.bits import below
+from rulec.model.decisions import Decision, Model
 from rulec.model.inputs import Input
-from rulec.model.rules import Ref, Rule
+from rulec.model.rules import Ref, Rule, merged
 from rulec.model.sets import Ranges, ValueSet
 from rulec.model.types import ORDINAL_RANGE, Type, Value, from_ordinal, sorted_values, to_ordinal
 
-Row = dict[str, Value | None]
+_STEPS_A_RULE = 1_000
 
 
 def edge_rows(
@@ -22,8 +28,7 @@ def edge_rows(
     First comes a row for each rule, then that row with one input changed: at, below and above each
     threshold, each category, an unseen one, and missing. Some rows are invalid on purpose.
     """
-    rules = [rule for each in model.chain(model.decision(decision)) for rule in each.rules]
-    made = _Edges(model, rules, random.Random(seed)).rows()
+    made = _Edges(model, model.chain(model.decision(decision)), random.Random(seed)).rows()
     distinct: dict[tuple[Value | None, ...], Row] = {}
     for row in islice(made, limit * 4):
         if len(distinct) == limit:
@@ -33,9 +38,9 @@ def edge_rows(
 
 
 class _Edges:
-    def __init__(self, model: Model, rules: list[Rule], rng: random.Random) -> None:
-        self.model, self.rng = model, rng
-        self.rules = rng.sample(rules, len(rules))
+    def __init__(self, model: Model, chain: Sequence[Decision], rng: random.Random) -> None:
+        self.model, self.chain, self.rng = model, chain, rng
+        rules = [rule for decision in chain for rule in decision.rules]
         tested: dict[str, set[ValueSet]] = {each.name: {each.allowed} for each in model.inputs}
         for rule in rules:
             for test in rule.conditions:
@@ -48,10 +53,10 @@ class _Edges:
 
     def rows(self) -> Iterator[Row]:
         bases = []
-        for rule in self.rules:
-            bases.append((rule, self._inside(rule)))
+        for rule, region in self._regions():
+            bases.append((rule, self._inside(region)))
             yield bases[-1][1]
-        plain = [row for _, row in bases] or [self._inside(Rule((), ()))]
+        plain = [row for _, row in bases] or [self._inside({})]
         yield dict.fromkeys(self.edges)
         for name in self.edges:
             yield {**self.rng.choice(plain), name: None}
@@ -67,11 +72,26 @@ class _Edges:
                 for name, valid in self.valid.items()
             }
 
-    def _inside(self, rule: Rule) -> Row:
+    def _regions(self) -> Iterator[tuple[Rule, dict[Ref, ValueSet]]]:
+        """The rules in random order, each with a region in which it fires, if one can be found."""
+        space = Space([Side(self.model, self.chain, self.model.inputs)], Budget())
+        chains = Chains(space)
+        places = [(it, at) for it in chains.decisions[0].values() for at in range(len(it.rules))]
+        for rules, position in self.rng.sample(places, len(places)):
+            earlier = below(position) if rules.decision.hit.picks_one else 0
+            space.budget.left, box = _STEPS_A_RULE, None
+            with suppress(Undecided):
+                box = next(
+                    chains.realised(rules.index.uncovered(rules.boxes[position], earlier)), None
+                )
+            rule = rules.rules[position]
+            yield rule, rule.region if box is None else merged(space.conditions(box))
+
+    def _inside(self, region: dict[Ref, ValueSet]) -> Row:
         row: Row = {}
         for each in self.model.inputs:
             choices = self.valid[each.name]
-            if (values := rule.region.get(Ref(each.name))) is not None:
+            if (values := region.get(Ref(each.name))) is not None:
                 inside = values & each.possible
                 choices = [value for value in [*_edges(inside), None] if value in inside] or choices
             row[each.name] = self.rng.choice(choices)

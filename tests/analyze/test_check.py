@@ -1,0 +1,124 @@
+import json
+from itertools import combinations
+
+import pytest
+
+import rulec
+from rulec.analyze.check import check
+from rulec.model.evaluator import decide, facts_for, holds
+from tests.made_tables import partition, table_of, with_faults
+
+
+@pytest.fixture
+def checked(run, tmp_path):
+    def run_on(text, *options):
+        (tmp_path / "m.rules").write_text(text)
+        return run("check", tmp_path / "m.rules", *options)
+
+    return run_on
+
+
+def findings(result):
+    return [(it["kind"], it["rules"], it["row"]) for it in json.loads(result.stdout)["findings"]]
+
+
+def test_integers_have_nothing_between_17_and_18_but_numbers_do(checked):
+    text = "input age: {} required decision d: integer if age <= 17 then 1 if age >= 18 then 2"
+    assert checked(text.format("integer")).exit_code == 0
+    result = checked(text.format("number"), "--json")
+    assert (result.exit_code, findings(result)) == (1, [("gap", [], {"age": 17.5})])
+
+
+def test_a_missing_gap_fails_only_under_strict(checked):
+    text = "input age: integer decision d: integer if age < 18 then 1 if age >= 18 then 2"
+    assert checked(text).exit_code == 0
+    result = checked(text, "--strict", "--json")
+    assert (result.exit_code, findings(result)) == (1, [("missing-gap", [], {"age": None})])
+
+
+def test_a_dead_rule_comes_before_the_rules_that_hide_it_together(checked):
+    text = """input x: number input y: number decision d: integer
+        if y = 3 then 0
+        if x < 5 then 1
+        rule high: if x >= 5 then 2
+        rule dead: if 0 < x < 9 then 3
+        otherwise 4"""
+    assert findings(checked(text, "--json")) == [("unreachable", ["dead", "2", "high"], None)]
+
+
+def test_a_condition_that_cannot_hold_gets_a_caret(checked):
+    line = "  if age < 18 and age > 65 then 1"
+    result = checked(f"input age: integer\ndecision d: integer\n{line}\n  otherwise 2")
+    message, source, caret, _ = result.stdout.splitlines()
+    assert "m.rules:3:19: unreachable" in message
+    assert "`age < 18 and age > 65` cannot hold" in message
+    assert source[caret.index("^") :].startswith("age > 65")
+    assert result.exit_code == 1
+
+
+def test_a_chain_is_checked_on_the_answers_that_rows_can_really_get(checked):
+    text = """input age: integer required
+        decision band: text if age < 18 then "minor" otherwise "adult"
+        decision price: integer hit unique
+          if band = "minor" then 1
+          if age >= 18 then 2
+          if band = "adult" and age < 10 then 3"""
+    assert findings(checked(text, "--json")) == [("unreachable", ["3"], None)]
+
+
+def test_a_scorecard_is_bounded_rather_than_enumerated():
+    inputs = "".join(f"input x{at}: integer required\n" for at in range(20))
+    bands = "".join(
+        f"if {low} <= x{at} < {low + 10} then {low + at}\n"
+        for at in range(20)
+        for low in (0, 10, 20)
+    )
+    best = sum(20 + at for at in range(20))
+    rules = rulec.parse(
+        f"{inputs}decision score: integer hit collect sum\n{bands}otherwise 0\n"
+        f"decision grade: integer if score > {best} then 1 if score = {best} then 2 otherwise 3"
+    )
+    assert [each.rules for each in rules.check().findings] == [("1",)]
+
+
+def test_examples(checked):
+    text = """input x: integer in 0..9 decision d: integer if x < 5 then 1 otherwise 2
+        example x = 1 gives 1
+        example x = 7 gives 1
+        example x = 10 gives 2"""
+    result = checked(text, "--json")
+    assert findings(result) == [("example", ["otherwise"], {"x": 7}), ("example", [], {"x": 10})]
+    assert result.exit_code == 1
+
+
+def test_a_hard_case_stops_at_the_budget_and_does_not_pass(checked):
+    """Nine pigeons never fit in eight holes, so there is no gap; but that takes long to show."""
+    inputs = "".join(f"input p{at}: integer in 1..8 required\n" for at in range(9))
+    clashes = "".join(
+        f"if p{one} = {hole} and p{two} = {hole} then 1\n"
+        for one, two in combinations(range(9), 2)
+        for hole in range(1, 9)
+    )
+    result = checked(f"{inputs}decision d: integer hit any\n{clashes}", "--budget", 2000)
+    assert result.exit_code == 3
+    assert result.stdout.startswith("undecided: the search stopped at its budget of 2,000 steps")
+
+
+def test_every_fault_planted_in_a_large_table_is_real():
+    boxes = partition(400, 7)
+    assert check(table_of(boxes)).findings == []
+    model = table_of(with_faults(boxes, 10))
+    found, decision = check(model).findings, model.decision()
+    assert {each.kind for each in found} == {"gap", "overlap"}
+    for each in found:
+        if each.kind == "gap":
+            assert decide(model, each.row).rule is None
+        else:
+            facts = facts_for(model, decision, each.row)
+            assert all(holds(decision.rules[int(label) - 1], facts) for label in each.rules)
+
+
+def test_compile_refuses_a_broken_policy_with_a_row():
+    text = "input x: integer decision d: integer hit unique if x <= 5 then 1 if x >= 5 then 2"
+    with pytest.raises(rulec.RulecError, match="for example: x = 5"):
+        rulec.parse(text).compile("sql")
