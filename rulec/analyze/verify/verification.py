@@ -1,7 +1,7 @@
 """What `verify` found."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from rulec.analyze.verify.replies import Reply, Row
@@ -21,7 +21,7 @@ class Disagreement:
 
     def __str__(self) -> str:
         row = ", ".join(f"{name} = {literal_text(value)}" for name, value in self.row.items())
-        chances = self.expected.probabilities != self.got.probabilities
+        chances = replace(self.got, probabilities=self.expected.probabilities).agrees(self.expected)
         replies = (("the rules", self.expected), (self.target, self.got))
         lines = (f"  {who + ':':<11} {_reply_text(reply, chances)}" for who, reply in replies)
         return "\n".join([row, *lines])

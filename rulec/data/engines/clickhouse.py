@@ -22,6 +22,8 @@ class ClickHouse(Database):
         where = ":memory:" if url.name in ("", ":memory:") else str(url.existing_file())
         with self.reporting("cannot open"):
             self.connection = chdb.connect(where)
+            if not writable:
+                self._execute("SET readonly = 2")  # Which still lets settings change.
 
     def close(self) -> None:
         self.connection.close()

@@ -61,9 +61,9 @@ class MySQL(Database):
                 **settings | {"password": settings["password"].encode()},
             )
             self._execute("SET time_zone = '+00:00'")
-            self._execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             access = "READ WRITE" if writable else "READ ONLY"
-            self._execute(f"START TRANSACTION WITH CONSISTENT SNAPSHOT, {access}")
+            self._execute(f"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, {access}")
+            self._execute("START TRANSACTION WITH CONSISTENT SNAPSHOT")
 
     def close(self) -> None:
         self.connection.close()
