@@ -40,5 +40,5 @@ def command(paths: tuple[str, ...], check: bool, as_json: bool) -> None:
         deliver_json({"changed": changed, "written": not check})
     else:
         for path in changed:
-            notice(f"{path}: {'needs `rulec fmt`' if check else 'laid out'}")
+            notice(f"{path}: {'needs `rulec fmt`' if check else 'laid out'}.")
     sys.exit(Exit.FINDING if check and changed else Exit.FINE)

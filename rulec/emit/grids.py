@@ -91,7 +91,7 @@ def _header(ref: Ref) -> str:
 def _label(rule: Rule, number: int) -> str:
     if rule.name is None:
         return str(number)
-    is_word = rule.name.lower() in words.FALLBACK_WORDS
+    is_word = rule.name.lower() in (*words.FALLBACK_WORDS, words.LABEL)
     return backticked(rule.name) if is_word else name_text(rule.name)
 
 

@@ -17,4 +17,4 @@ ANYTHING_WORDS = ("", "-", "–", "—", "*")
 MISSING_WORDS = ("missing", "null")
 FALLBACK_WORDS = ("otherwise", "else")
 # As text, these go in quotes.
-CELL_WORDS = (*MISSING_WORDS, *FALLBACK_WORDS, "known", "true", "false", "any", "anything")
+CELL_WORDS = (*MISSING_WORDS, *FALLBACK_WORDS, LABEL, "known", "true", "false", "any", "anything")

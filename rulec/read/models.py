@@ -9,7 +9,7 @@ from rulec.files import FilePath
 from rulec.garbage import collector_paused
 from rulec.messages import notice, plural
 from rulec.model.decisions import Model
-from rulec.model.rules import Condition, Ref
+from rulec.model.rules import Ref
 from rulec.model.sets import ValueSet
 from rulec.read.drafts import Draft
 from rulec.read.rule_text import draft_rules, refuse_oversize
@@ -74,26 +74,22 @@ def _draft_model(path: Path) -> Draft:
 
 def notice_impossible(model: Model) -> None:
     """Point at the test that makes a rule impossible, as in `age < 18 and age > 65`."""
-    can_hold: dict[tuple[Ref, int], bool] = {}
-    found: list[Condition] = []
-    for rule in (rule for decision in model.decisions for rule in decision.rules):
+    rules = [rule for decision in model.decisions for rule in decision.rules]
+    distinct = {id(test.values): test for rule in rules for test in rule.conditions}
+    each_holds = all(test.values & model.possible(test.ref) for test in distinct.values())
+    found = []
+    for rule in rules:
+        if each_holds and len({test.ref for test in rule.conditions}) == len(rule.conditions):
+            continue
         region: dict[Ref, ValueSet] = {}
         for test in rule.conditions:
-            ref, values = test.ref, test.values
-            if ref in region:
-                values &= region[ref]
-                holds = bool(values & model.possible(ref))
-            elif (ref, id(values)) in can_hold:
-                holds = can_hold[ref, id(values)]
-            else:
-                holds = can_hold[ref, id(values)] = bool(values & model.possible(ref))
-            region[ref] = values
-            if not holds:
+            region[test.ref] = test.values & region.get(test.ref, model.possible(test.ref))
+            if not region[test.ref]:
                 found.append(test)
                 break
     for test in found[:_MOST_NOTICES]:
         problem = f"this rule can never hold: no value of {str(test.ref)!r} passes its tests"
-        notice(str(RulecError(problem, "correct the test, or remove the rule", test.place)))
+        notice(str(RulecError(problem, "correct the test, or remove the rule.", test.place)))
     if len(found) > _MOST_NOTICES:
         more = plural(len(found) - _MOST_NOTICES, "more rule")
-        notice(f"{more} can never hold; `rulec check` lists them")
+        notice(f"{more} can never hold; `rulec check` lists them.")

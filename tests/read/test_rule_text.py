@@ -13,12 +13,14 @@ from rulec.model.evaluator import decide
 from rulec.read.drafts import MAX_ERRORS
 from rulec.read.models import load_model
 from rulec.read.rule_text import MAX_MODEL_BYTES, parse_rules
+from rulec.read.syntax.repeats import LARGE_TEXT
 from rulec.read.validation.models import MAX_DECISIONS
 from tests.random_models import random_model
 
 HERE = Path(__file__).parent
 _, HEADING, *MISTAKES = (HERE / "mistakes.txt").read_text("utf-8").strip().split("\n\n")
 STORED = (HERE / "stored" / "format-1.rules").read_text("utf-8")
+PADDING = " " * LARGE_TEXT
 
 
 def error_of(text):
@@ -101,7 +103,7 @@ def test_literals_take_the_declared_type():
 
 def test_a_repeated_condition_is_not_confused_with_a_longer_one():
     model = parse_rules(
-        "input t: text input x: number decision d: integer\n"
+        f"input t: text input x: number decision d: integer {PADDING}\n"
         'if t = "a" and x < 1 then 1\n'
         'if t = "a and b" and x < 1 then 2\n'
         'if t = "a" and x < 10 then 3\n'
@@ -109,7 +111,20 @@ def test_a_repeated_condition_is_not_confused_with_a_longer_one():
     )
     rows = [{"t": t, "x": x} for x in (0, 5) for t in ("a", "a and b")]
     assert [decide(model, row).prediction for row in rows] == [1, 2, 3, 4]
-    assert model.decisions[0].rules[2].conditions[0].place.line == 4
+
+
+def test_a_large_file_reads_as_a_small_one():
+    for seed in range(150):
+        model = random_model(random.Random(seed), max_rules=20)
+        assert parse_rules(print_model(model) + PADDING) == model, seed
+
+
+def test_a_contradiction_in_a_large_file_keeps_its_own_place():
+    rules = ["age < 18", "age > 65", "age < 18 and age > 65"]
+    text = HEADING + "".join(f'\nif {each} then "no" # {each}' for each in rules)
+    last = parse_rules(f"{text}\n{PADDING}").decisions[0].rules[2]
+    assert [(each.place.line, each.place.column) for each in last.conditions] == [(7, 4), (7, 17)]
+    assert (last.comments_above, last.comment_beside) == ((), f"# {rules[2]}")
 
 
 @pytest.mark.parametrize("name", ["größe", "आयु", "年齢", "date", "count"])

@@ -121,7 +121,7 @@ def test_types_come_from_the_cells_or_the_header(from_csv):
     ("row", "column", "cell", "message"),
     [
         (1, 0, "<< 18", "A2: '<< 18' is not a test"),
-        (1, 0, "18-25", "A2: 'age' is declared number"),
+        (1, 0, "18-25", "A2: 'age' has type number"),
         (1, 0, "1,234", "A2: '1,234' "),
         (1, 0, "any", "A2: 'any' could mean two things"),
         (1, 0, date(2027, 1, 5), "A2: the spreadsheet has made this a date"),

@@ -21,19 +21,13 @@ from rulec.read.drafts import (
     RuleDraft,
 )
 from rulec.read.syntax.literals import moment_value, number_value, string_value
+from rulec.read.syntax.repeats import Repeat
 from rulec.read.syntax.words import Word
 
 Parts = list[Any]
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 _CONSTANTS = {"TRUE": True, "FALSE": False, "MISSING": None}
 _READERS = {"NUMBER": number_value, "STRING": string_value, "MOMENT": moment_value}
-
-
-class Repeat(Word):
-    """The whole text of a condition that has been parsed before."""
-
-    __slots__ = ("earlier",)
-    earlier: ConditionDraft
 
 
 def _literal(word: Word) -> Literal:
@@ -115,10 +109,7 @@ class DraftBuilder(Transformer[Any, Any]):
         return []
 
     def conditions(self, parts: Parts) -> list[ConditionDraft]:
-        return [
-            ConditionDraft(*each.earlier[:3], each.place) if isinstance(each, Repeat) else each
-            for each in parts
-        ]
+        return [it for each in parts for it in (each.earlier if type(each) is Repeat else (each,))]
 
     def condition(self, parts: Parts) -> ConditionDraft:
         first: ConditionDraft = parts[0]

@@ -1,6 +1,5 @@
 """Parsing rule text a statement at a time, keeping its comments and going on after a mistake."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -10,16 +9,15 @@ from lark.exceptions import UnexpectedToken
 
 from rulec.errors import ManyErrors, RulecError
 from rulec.model.words import STATEMENT_WORDS, unticked
-from rulec.read.drafts import ConditionDraft, DecisionDraft, Draft, RuleDraft, Statement
-from rulec.read.syntax.builder import DraftBuilder, Repeat
+from rulec.read.drafts import DecisionDraft, Draft, RuleDraft, Statement
+from rulec.read.syntax.builder import DraftBuilder
 from rulec.read.syntax.grammars import load_grammar
 from rulec.read.syntax.mistakes import repair, unexpected
+from rulec.read.syntax.repeats import LARGE_TEXT, Repeats, needs_own_places
 from rulec.read.syntax.words import Lexicon, Text, Word
 
 _STARTS = {word.upper() for word in STATEMENT_WORDS} | {"END"}
 _BEFORE_CONDITION = ("IF", "_AND")
-# Only a guess at where a condition ends: it counts if that very text has been parsed before.
-_CONDITION = re.compile(r" (\S[^\r\n]{0,500}?)\s+(?=(?:and|then) )")
 
 
 @cache
@@ -40,7 +38,7 @@ class StatementReader:
         self.origin = origin
         self.draft = draft
         self.grammar, self.lexicon = _language()
-        self.parsed: dict[str, ConditionDraft] = {}
+        self.repeats = Repeats() if len(origin.text) > LARGE_TEXT else None
         self.comments: list[Word] = []
         self.word = self._word_from(0)
 
@@ -49,7 +47,7 @@ class StatementReader:
         while self.word.type != "END":
             words: list[Word] = []
             try:
-                statement = self._statement(words)
+                statement = self._statement(words, self.repeats)
             except ManyErrors:
                 raise
             except RulecError as error:
@@ -67,16 +65,7 @@ class StatementReader:
             word = self.lexicon.word_at(self.origin, word.end)
         return word
 
-    def _after(self, word: Word) -> Word:
-        if word.type in _BEFORE_CONDITION:
-            found = _CONDITION.match(self.origin.text, word.end)
-            if found and (earlier := self.parsed.get(found[1])):
-                repeat = Repeat("REPEATED", found[1], *found.span(1), self.origin)
-                repeat.earlier = earlier
-                return repeat
-        return self._word_from(word.end)
-
-    def _statement(self, words: list[Word]) -> Statement:
+    def _statement(self, words: list[Word], repeats: Repeats | None) -> Statement:
         parser: Any = self.grammar.parse_interactive()
         feed = parser.parser_state.feed_token
         faults = len(self.draft.faults.errors)
@@ -91,9 +80,16 @@ class StatementReader:
                 self._recover(word, words, parser.accepts())
                 continue
             words.append(word)
-            self.word = self._after(word)
-        if isinstance(statement, RuleDraft) and faults == len(self.draft.faults.errors):
-            self._remember(statement, words)
+            repeat = repeats and word.type in _BEFORE_CONDITION and repeats.after(word)
+            self.word = repeat or self._word_from(word.end)
+        if repeats and isinstance(statement, RuleDraft) and statement.conditions:
+            if needs_own_places(statement):
+                self.comments = [each for each in self.comments if each.start < words[0].start]
+                self.word = words[0]
+                words.clear()
+                return self._statement(words, None)
+            if faults == len(self.draft.faults.errors):
+                repeats.remember(statement, words)
         return statement
 
     def _recover(self, word: Word, before: list[Word], expected: set[str]) -> None:
@@ -102,13 +98,6 @@ class StatementReader:
             raise unexpected(word, before, expected, self.lexicon)
         error, self.word = repaired
         self.draft.faults.add(error)
-
-    def _remember(self, rule: RuleDraft, words: list[Word]) -> None:
-        edges = [i for i, word in enumerate(words) if word.type in ("IF", "_AND", "_THEN")]
-        for condition, before, after in zip(rule.conditions, edges, edges[1:], strict=False):
-            if after - before > 2:
-                text = self.origin.text[words[before + 1].start : words[after - 1].end]
-                self.parsed[text] = condition
 
     def _abandon(self, words: list[Word]) -> Iterator[Statement]:
         """Skip to the next line that starts a statement. A decision still heads its rules."""

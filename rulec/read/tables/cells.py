@@ -15,7 +15,7 @@ _QUOTED = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _ISO_MOMENT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9][0-9:.Z+-]*)?")
 _COMMA_NUMBER = re.compile(rf"{_QUOTED}|(?<![\w,])(\d++(?:\.\d++)*+(?:,\d++)++(?:\.\d++)?)")
 _SPELT_DATE = re.compile(r"\d{1,4}([-/. ])\w{1,9}\1\d{4}\b|\d{4}([/.])\d\d?\2\d|\d\d?/\d\d?/\d\d")
-_DIGITS = re.compile(r"\d++(?:[.,/]\d++)++")
+_DIGITS = re.compile(r"(?<!\d)\d++(?:[.,/]\d++)++")
 _CURLY = re.compile(r'(?<![^\s,(=])[“„]([^“”"]*)[”“]')
 _WEIGHT = re.compile(rf'({_QUOTED}|(?:`[^`]*+`)++|[^,"]+?):\s*+({NUMBER.pattern})\s*+(?:,\s*+|$)')
 _SYNTAX = 'write tests such as <= 75, [18..25), north, south or -; put other text in "quotes"'
@@ -85,7 +85,7 @@ class ColumnReader:
             grouped = self.decimal == "," and re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", atom.text)
             if atom.is_word("true", "false") or (NUMBER.fullmatch(atom.text) and not grouped):
                 return atom.plain_value(place)
-            if not re.search("[0-9]", atom.text):
+            if not re.search(r"\d", atom.text):
                 return atom.text
             return _or_text(cells.read_number(atom.text, self.decimal), atom)
         except cells.Ambiguous:

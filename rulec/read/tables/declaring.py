@@ -84,10 +84,17 @@ class Declarer:
             self.draft.inputs.append(InputDraft(Name(name, place), type, place=place))
 
     def _new_decision(self, table: Table, columns: list[Column]) -> DecisionDraft:
+        if not table.rows:
+            raise RulecError("the table has no rules", "add a row for each", table.place)
+        if not columns[0].is_output:
+            notice(
+                f"{columns[0].place}: the last column, {columns[0].header!r}, is read as the "
+                "output; to say which is, start its header with `then`."
+            )
         if note := table.side.get(COMMENT):
             notice(
                 f"{note.place}: {note.header!r} is read as comments; if it is an input or an "
-                f"output, head it `if {note.header}` or `then {note.header}`"
+                f"output, head it `if {note.header}` or `then {note.header}`."
             )
         name = columns[0].subject[0] if len(columns) == 1 else table.grid.name
         outputs = []
@@ -138,8 +145,8 @@ def _inferred(columns: list[tuple[Table, Column]]) -> Type:
                 words.setdefault(value, place)
     others = [value for value in values if not isinstance(value, str)]
     codes = any(word.isdigit() for word in words)
-    if ordered or (others and not (quoted or codes) and len(others) >= len(words)):
-        type = type_holding(others) if others else Type.NUMBER
+    if others and (ordered or (not (quoted or codes) and len(others) >= len(words))):
+        type = type_holding(others)
         return Type.NUMBER if type is Type.INTEGER and not columns[0][1].is_output else type
     if not columns[0][1].is_output:
         _refuse_prose(words)
@@ -167,7 +174,7 @@ def _atoms(columns: list[tuple[Table, Column]]) -> Iterator[tuple[ColumnReader, 
 def _refuse_prose(words: dict[str, Place]) -> None:
     """`not north` is hardly a category in a column that also has `north`."""
     for word, place in words.items():
-        parts = re.split(r"^not\s+|\s+or\s+|\s*[;|]\s*", word, flags=re.IGNORECASE)
-        if len(parts) > 1 and any(part in words for part in parts):
+        parts = re.split(r"^not\s|\sor\s|[;|]", word, flags=re.IGNORECASE)
+        if len(parts) > 1 and any(part.strip() in words for part in parts):
             fix = 'write `a, b` for either and `not(a)` for all but; put plain text in "quotes"'
             raise cell_error(word, "could be a test or a value", fix, place)

@@ -63,25 +63,28 @@ def find_tables(grid: Grid, draft: Draft) -> list[Table]:
     filled = {r: [c for c, cell in enumerate(row) if cell] for r, row in enumerate(grid.rows)}
     width = max(map(len, filled.values()), default=0)
     blocks: list[list[int]] = []
+    label_columns: set[int] = set()  # A further table starts where `rule` stands there again.
     titles = 0
     for r, columns in filled.items():
         first = grid.rows[r][columns[0]] if columns else ""
+        labels = {c for c in columns if grid.rows[r][c].lower() == LABEL}
         if len(columns) == 1 and _DECLARATION.match(first):
             add_statements(draft, Text(first, grid.place(r, columns[0]).source, in_cell=True))
         elif not first or (len(columns) == 1 and first.startswith("#")):
             continue
         elif blocks and grid.rows[r] == grid.rows[blocks[-1][0]]:
             continue  # A header repeated further down.
-        elif len(columns) > 1 and (
-            first == LABEL if blocks else first.lower() == LABEL or len(columns) * 2 > width
-        ):
+        elif len(columns) > 1 and not blocks and (labels or len(columns) * 2 > width):
+            blocks.append([r])
+            label_columns = labels
+        elif len(columns) > 1 and labels & label_columns:
             blocks.append([r])
         elif blocks:
             blocks[-1].append(r)
         else:
             titles += 1
     if titles and not blocks:
-        notice(f"{grid.source}: holds no table of two columns or more, so it is not read")
+        notice(f"{grid.source}: holds no table of two columns or more, so it is not read.")
     return [_table(grid, header, rows, draft) for header, *rows in blocks]
 
 

@@ -1,6 +1,6 @@
 """Written conditions as sets of values."""
 
-from rulec.errors import ManyErrors, RulecError, suggest
+from rulec.errors import RulecError, suggest
 from rulec.model.decisions import Decision, Hit
 from rulec.model.inputs import Input
 from rulec.model.rules import Condition, Ref
@@ -29,19 +29,14 @@ class Scope:
         self.slots = {Ref(name): Slot.of(name, it.type, it.domain) for name, it in inputs.items()}
         for decision in decisions.values():
             self.slots.update(zip(decision.answer_refs, answer_slots(decision), strict=True))
-        self._checked: dict[int, list[tuple[Ref, ValueSet]] | RulecError] = {}
+        self._checked: dict[int, list[Condition] | RulecError] = {}
+        self._first: dict[int, list[Condition]] = {}
 
     def conditions(self, drafts: list[ConditionDraft]) -> tuple[Condition, ...]:
-        conditions = []
+        """What is written alike is checked once: the very same draft, or the same options."""
+        conditions: list[Condition] = []
         for draft in drafts:
-            checked = self._checked.get(id(draft.options))
-            if checked is None:
-                checked = self._checked[id(draft.options)] = self._check(draft)
-            elif isinstance(checked, RulecError):
-                self.draft.faults.add(RulecError(checked.problem, checked.fix, draft.place))
-            if not isinstance(checked, RulecError):
-                for ref, values in checked:
-                    conditions.append(Condition(ref, values, draft.place))
+            conditions += self._first.get(id(draft)) or self._conditions(draft)
         return tuple(conditions)
 
     def ref(self, name: Name, output: Name | None = None) -> Ref | None:
@@ -82,15 +77,25 @@ class Scope:
             )
         return Ref(name.text, output.text)
 
-    def _check(self, draft: ConditionDraft) -> list[tuple[Ref, ValueSet]] | RulecError:
+    def _conditions(self, draft: ConditionDraft) -> list[Condition]:
+        checked = self._checked.get(id(draft.options))
+        if isinstance(checked, RulecError):
+            if id(draft) not in self._first:
+                self.draft.faults.report(checked.problem, checked.fix or "", draft.place)
+            return []
+        if checked is not None:
+            return [Condition(each.ref, each.values, draft.place) for each in checked]
         try:
             ref = self.ref(draft.name, draft.output)
-            return [(ref, values) for values in self._sets(ref, draft)] if ref else []
-        except ManyErrors:
-            raise
+            found = (
+                [Condition(ref, it, draft.place) for it in self._sets(ref, draft)] if ref else []
+            )
         except RulecError as error:
+            self._checked[id(draft.options)], self._first[id(draft)] = error, []
             self.draft.faults.add(error)
-            return error
+            return []
+        self._checked[id(draft.options)] = self._first[id(draft)] = found
+        return found
 
     def _sets(self, ref: Ref, draft: ConditionDraft) -> list[ValueSet]:
         input = self.inputs.get(ref.name)

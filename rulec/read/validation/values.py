@@ -69,7 +69,7 @@ class Slot(NamedTuple):
             return datetime(value.year, value.month, value.day)
         sample = _SAMPLES.get(self.type, f'"{value_text(value)}", in quotes')
         raise RulecError(
-            f"{self.name!r} is declared {self.type}, but {shown(value)} is "
+            f"{self.name!r} has type {self.type}, but {shown(value)} is "
             f"{'text' if found is Type.TEXT else 'of type ' + found}",
             f"write {sample}, or change the type",
             place,
