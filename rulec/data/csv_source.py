@@ -32,6 +32,7 @@ class CsvSource(Source):
 
     def __init__(self, path: FilePath, name: str, reading: ReadOptions) -> None:
         self._csv = find_table(path, name, reading)
+        self.separator = self._csv.file.separator
         self._copy: ScratchFile | None = None
         super().__init__(name, reading, self._csv.header, self._csv.top_rows)
 
@@ -93,7 +94,7 @@ class CsvSource(Source):
                 pa.CompressedInputStream(file, "gzip") if zipped else file,
                 csv.ReadOptions(block_size=_BLOCK_BYTES, skip_rows=lines_above, column_names=names),
                 csv.ParseOptions(
-                    delimiter=self._csv.file.separator,
+                    delimiter=self.separator,
                     newlines_in_values=True,
                     ignore_empty_lines=len(names) > 1,
                 ),

@@ -45,7 +45,7 @@ class ColumnReader:
 
     name: str
     reading: ReadOptions
-    doubted: bool = False  # Other columns have decimal commas, so 1.234 may be a thousand.
+    doubted: bool = False  # The file looks European, so 1.234 may be a thousand.
     tidy: bool = False  # Trim text, as learning does.
     is_target: bool = False
     whole: Callable[[], Iterable[Raw]] = tuple  # Every batch of the column, to look ahead.

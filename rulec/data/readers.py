@@ -75,7 +75,7 @@ def parse(
         spelling = shown_spelling(column, type) or fallback
     if spelling in (",", "?"):
         done[:], odd = False, column.cells
-    if quick and type is Type.NUMBER and len(odd) > _FEW and spelling != "?":
+    if quick and type is Type.NUMBER and len(odd) > _FEW:
         done |= read_amounts(column.dictionary, spelling, values)
         odd = column.pick(np.flatnonzero(~done))
 

@@ -60,6 +60,7 @@ class Source(ABC):
 
     # Whether the format has no types, so that numbers and booleans can only be spelled out.
     spelled = False
+    separator = ","
 
     def __init__(
         self,
@@ -192,7 +193,8 @@ class Source(ABC):
     def _doubted(self) -> bool:
         rows = (self._top_rows or ())[:SAMPLE_ROWS]
         texts = {cell for row in rows for cell in row if isinstance(cell, str)}
-        return any("," in text for text in texts) and decimal_mark(texts) == ","
+        suspect = self.separator == ";" or any("," in text for text in texts)
+        return suspect and decimal_mark((), texts, self.separator) == "?"
 
     def _reader(self, name: str, target: str | None) -> ColumnReader:
         return ColumnReader(name, self.reading, self._doubted, name == target, name == target)

@@ -82,7 +82,7 @@ def find_encoding(sample: bytes, given: str | None, source: str) -> str:
         name = codecs.lookup(name or "utf-8").name
         "".encode(name)  # Refuses codecs that are not for text, such as zip.
     except (LookupError, ValueError):
-        raise RulecError(f"there is no encoding {name!r}", "try utf-8 or cp1252") from None
+        raise RulecError(f"there is no encoding {given or name!r}", "try utf-8 or cp1252") from None
     if not given and not name.startswith("utf"):
         notice(
             f"{source} is not UTF-8, and is read as {name}; if letters look wrong, give --encoding"

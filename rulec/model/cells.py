@@ -118,8 +118,10 @@ def _plain_number(text: str, decimal: str | None) -> str:
     readings = _number_readings(text)
     if decimal in _DIGITS:
         readings = {mark: plain for mark, plain in readings.items() if mark == decimal}
-    elif len(set(readings.values())) > 1 and (decimal or "," in text):
-        raise Ambiguous("give the decimal mark, as --decimal . or --decimal ,")
+    elif len(set(readings.values())) > 1:
+        surely_points = "," not in text or re.match(r"\W*[$£]", text)
+        if decimal or not surely_points:
+            raise Ambiguous("give the decimal mark, as --decimal . or --decimal ,")
     if readings:
         return next(iter(readings.values()))
     if text.strip().lower() in ("inf", "-inf", "infinity", "-infinity"):
@@ -127,13 +129,18 @@ def _plain_number(text: str, decimal: str | None) -> str:
     raise ValueError(f"{text!r} is not a number")
 
 
-def decimal_mark(cells: Iterable[Any], nearby: Iterable[Any] = ()) -> str | None:
-    """The mark that a column shows, or "?" if it has both or commas are `nearby`."""
+def decimal_mark(
+    cells: Iterable[Any],
+    nearby: Iterable[Any] = (),
+    separator: str = ",",
+) -> str | None:
+    """The mark that a column shows, or "?" if its file gives cause to doubt a point."""
     readings = (_number_readings(cell) for cell in cells if isinstance(cell, str))
     shown = {mark for marks in readings if len(marks) == 1 for mark in marks}
-    if len(shown) == 1:
-        return shown.pop()
-    return "?" if shown or (nearby and decimal_mark(nearby) == ",") else None
+    if shown:
+        return shown.pop() if len(shown) == 1 else "?"
+    around = decimal_mark(nearby) if nearby else None
+    return "?" if around == "," or (around is None and separator == ";") else None
 
 
 def read_number(cell: Any, decimal: str | None = None) -> float | None:

@@ -164,6 +164,7 @@ def test_two_columns_of_one_name_are_renamed_with_a_notice(tmp_path, caplog):
             r"csv:2: column 'a', row 1: '1,234' is ambiguous.*--decimal",
         ),
         ("a;b\n1.234;2,5\n999;1,5\n", r"'1.234' is ambiguous.*--decimal"),
+        ("a;b\n52.000;x\n980;y\n", r"'52.000' is ambiguous.*--decimal"),
         ("a,b\n03/04/2026,x\n", r"'03/04/2026' is ambiguous.*--date-order"),
         ('a,b\n1,"x\ny"\n\n2,x\n3,x\n4o,x\n', r"csv:7: column 'a', row 4: '4o'.*--na '4o'"),
         (b"a,b\n" + b"1,x\n" * 300_000 + b"1,\xe9\n", "not utf-8 text.*--encoding"),
@@ -232,10 +233,12 @@ class TestAcrossBatches:
         }
 
     def test_a_late_decimal_comma_is_an_error_once_points_were_read(self, tmp_path):
-        content = "x;y\n" + "1.234;a\n" * 300 + "2,5;a\n"
+        content = "x|y\n" + "1.234|a\n" * 300 + "2,5|a\n"
         with pytest.raises(RulecError, match="--decimal"):
             self.scored(tmp_path, content, Type.NUMBER)
         assert set(self.scored(tmp_path, content, Type.NUMBER, decimal=",")) == {1234, 2.5}
+        # Semicolons put the points in doubt from the start, so the column is searched first.
+        assert set(self.scored(tmp_path, content.replace("|", ";"), Type.NUMBER)) == {1234, 2.5}
 
     def test_an_error_counts_rows_from_the_top(self, tmp_path):
         with pytest.raises(RulecError, match="csv:302: column 'x', row 301: 'old'"):

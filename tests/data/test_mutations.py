@@ -23,7 +23,7 @@ from tests.data.test_formats import JSON_LINES, TABLE, TYPED_ROWS, workbook
 
 COUNT = int(os.environ.get("RULEC_MUTATIONS", "4000"))
 SEEDS = [
-    *("1234.5", "-0.25", "1e-3", "1,234.50", "1.234,5", "$1,200", "(45.5)", "12 %", "1 234,5 €"),
+    *("1234.5", "-0.25", "1e-3", "1,234.50", "1.234,5", "$1,200", "1.200", "(45.5)", "12 %", "1 234,5 €"),
     *("9007199254740993", "0", "NA", "inf", "true", "2026-01-31", "2026-01-31T08:30:00.5+01:00"),
     *("2026-01-31 08:30", "31/01/2026", "3/4/26 8:30 pm", "31 Jan 2026", "9999-12-31 23:59-01:00"),
 ]
@@ -59,7 +59,7 @@ def test_columns_read_every_cell_as_the_evaluator_does():
         column = raw_column(pa.array(rng.sample(texts, len(texts))))
         for type in (Type.NUMBER, Type.INTEGER, Type.DATE, Type.DATETIME):
             numeric = type in (Type.NUMBER, Type.INTEGER)
-            given = rng.choice([None, None, *((".", ",") if numeric else ("dmy", "mdy"))])
+            given = rng.choice([None, None, *((".", ",", "?") if numeric else ("dmy", "mdy"))])
             spelling = given or (cells.decimal_mark if numeric else cells.date_order)(texts)
             parsed = parse(column, type, (), given)
             for index, cell in enumerate(column.cells):
