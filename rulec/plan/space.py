@@ -28,7 +28,7 @@ class Space:
         for number, (ref, sets) in enumerate(tested.items()):
             if len(sets) > MAX_TESTS_ON_INPUT and len(set(sets.values())) > MAX_TESTS_ON_INPUT:
                 raise RulecError(
-                    f"the rules make more than {MAX_TESTS_ON_INPUT:,} different tests of {str(ref)!r}",
+                    f"there are more than {MAX_TESTS_ON_INPUT:,} different tests of {str(ref)!r}",
                     "merge rules that give one answer, with `in {...}` or wider ranges",
                 )
             possible = model.possible(ref)

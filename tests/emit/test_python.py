@@ -1,8 +1,10 @@
 import os
 import pickle
+import re
 import shutil
 import subprocess
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ import pytest
 
 from rulec.analyze.edge_rows import edge_rows
 from rulec.emit.python import emit_python, load_module, shortcut
+from rulec.emit.rule_text import print_model
 from rulec.model.decisions import Hit
 from rulec.model.evaluator import Answer
 from rulec.model.types import Type
@@ -68,7 +71,7 @@ def test_answers_as_the_evaluator_does(either_score, features):
         lambda: shapes.tree(2000),
         lambda: shapes.blended_tree(300),
         lambda: shapes.lookup(4000),
-        lambda: shapes.overlapping_table(3200),
+        lambda: shapes.overlapping_table(3200, width=3),
     ],
     ids=["deep", "tree", "blended", "lookup", "long list"],
 )
@@ -87,10 +90,16 @@ def test_every_spelling_of_missing(either_score, blank):
         module.score(blank, 5.0, "north")
 
 
-def test_a_32_bit_float_is_compared_as_a_double(either_score):
-    module = load_module(emit_python(parse_rules(LOANS)))
-    assert module.score(30, 0.1, "north") == "review"
-    assert module.score(30, np.float32(0.1), "north") == "approve"
+@pytest.mark.parametrize("operator", ["<", "<=", ">", ">="])
+@pytest.mark.parametrize(
+    "limit", ["0.1", "0.7", "0.3", "2.5", "16777217", repr(1 / 3), repr(0.7 / 9)]
+)
+def test_every_kind_of_number_is_compared_as_a_double(either_score, operator, limit):
+    rule = f"if x {operator} {limit} then true otherwise false"
+    model = parse_rules(f"input x: number\ndecision d: boolean\n{rule}")
+    score = load_module(emit_python(model)).score
+    for value in (float(limit), np.float32(limit), Decimal(limit[:12]), limit):
+        assert score(value) is reference(model, {"x": value}).prediction
 
 
 def test_a_bad_row_names_its_input():
@@ -132,6 +141,10 @@ def test_the_source_does_not_depend_on_the_hash_seed():
     assert first == second
 
 
+def with_long_names(model):
+    return parse_rules(re.sub(r"\bx(\d)", r"x\1_is_a_name_that_fills_the_line", print_model(model)))
+
+
 @pytest.fixture(scope="module")
 def written(tmp_path_factory):
     """A folder of modules, and their models."""
@@ -140,8 +153,8 @@ def written(tmp_path_factory):
         *random_models(MODELS // 5),
         *random_models(MODELS // 10, policies=(Hit.FIRST,), max_rules=60),
         *random_models(MODELS // 10, types=(Type.BOOLEAN, Type.NUMBER), max_rules=60),
-        shapes.tree(100),
-        shapes.blended_tree(40),
+        with_long_names(shapes.tree(400)),
+        with_long_names(shapes.blended_tree(100)),
     ]
     for at, model in enumerate(models):
         (folder / f"rules_{at}.py").write_text(emit_python(model), encoding="utf-8")

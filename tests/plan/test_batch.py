@@ -26,7 +26,7 @@ def assert_scores_as_evaluator(models):
     "features", [{}, {"max_rules": 60}, {"policies": (Hit.FIRST,), "max_rules": 20}], ids=str
 )
 def test_scores_as_the_evaluator_does(features):
-    assert_scores_as_evaluator(random_models(**features))
+    assert_scores_as_evaluator(random_models(MODELS // 2, **features))
 
 
 def test_the_compiled_walk_scores_alike(monkeypatch):

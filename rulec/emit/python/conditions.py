@@ -4,7 +4,7 @@ import math
 import struct
 from collections.abc import Iterable, Sequence
 
-from rulec.emit.python.layout import Brackets, Chain, Code, parenthesized
+from rulec.emit.python.layout import Brackets, Chain, Code, call, parenthesized
 from rulec.emit.python.values import literal
 from rulec.emit.rule_text import point_of
 from rulec.model.sets import Cut, Members, Ranges, ValueSet
@@ -43,16 +43,20 @@ def membership(name: str, values: ValueSet, may_be_none: bool) -> Code:
 def raw_comparison(name: str, values: Ranges) -> Code:
     """The test of a number that has not been read, for a set with at most one cut.
 
-    NaN takes the way of a missing value, and any other missing value raises TypeError.
+    NaN takes the way of a missing value; any other missing value raises TypeError or ValueError.
     """
     if not values.cuts:
-        return f"isnan({name})" if values.missing else f"not isnan({name})"
+        return call("isnan" if values.missing else "not isnan", [name])
     [cut] = values.cuts
-    # NumPy rounds a threshold to compare it with a 32-bit float. Of `<= a` and `< b`, where b is
-    # the double after a, one always rounds in the direction that changes nothing.
     above = cut.key
     below = math.nextafter(above, -math.inf)
-    inclusive = _as_single(below) <= below and (cut.after or _as_single(above) < above)
+    inclusive, written = cut.after, below if cut.after else above
+    if _as_single(written) != written and float(f"{written:.15g}") == written:
+        name = f"float({name})"  # Decimal("0.1") and float32(0.1) do not compare as 0.1 does.
+    else:
+        # NumPy rounds a threshold to compare it with a 32-bit float. Of `<= a` and `< b`, where b
+        # is the double after a, one always rounds in the direction that changes nothing.
+        inclusive = _as_single(below) <= below and (inclusive or _as_single(above) < above)
     lower, upper = ("<=", ">") if inclusive else ("<", ">=")
     operator = lower if values.from_start != values.missing else upper
     subject = f"not {name}" if values.missing else name

@@ -75,9 +75,11 @@ def shortcut_lines(writer: DecisionWriter, long_way: Code) -> Iterator[str]:
     yield from indented(1, "try:")
     yield from plan_lines(plan, test, leaf, 2, either=either)
     if writer.votes:
-        yield from indented(1, "except (TypeError, LookupError):  # Not a number, or time to vote.")
+        yield from indented(
+            1, "except (TypeError, ValueError, LookupError):  # No number, or no rule."
+        )
     else:
-        yield from indented(1, "except TypeError:  # None, or something else that is not a number.")
+        yield from indented(1, "except (TypeError, ValueError):  # None, or some other non-number.")
     yield from statement(2, "return ", long_way)
 
 

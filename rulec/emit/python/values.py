@@ -22,8 +22,9 @@ ANNOTATIONS = {
 # What the bodies of the generated functions refer to, and so no parameter may hide.
 _RESERVED = frozenset(
     {*keyword.kwlist, *ANNOTATIONS.values(), *(f"read_{type}" for type in Type)}
-    | {"Any", "InvalidRow", "LookupError", "TypeError", "add", "dict", "hits", "isnan", "known"}
-    | {"len", "list", "max", "min", "reduce", "tuple", "answer", "CLASSES", "I", "O", "l"}
+    | {"Any", "InvalidRow", "LookupError", "TypeError", "ValueError", "add", "dict", "hits"}
+    | {"isnan", "known", "len", "list", "max", "min", "reduce", "tuple", "answer", "CLASSES"}
+    | {"I", "O", "l"}
 )
 _LONGEST_NAME = 32
 
