@@ -1,6 +1,7 @@
 """The `rulec` command: finds the subcommand, and turns faults into messages and exit statuses."""
 
 import logging
+import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import click
 
 from rulec.cli.output import Exit
-from rulec.errors import ManyErrors, RulecError, Undecided
+from rulec.errors import ManyErrors, RulecError, Undecided, suggest
 from rulec.messages import log
 
 # Each is `command` in the module of its name, imported only when it runs, to keep start-up short.
@@ -38,6 +39,13 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"rulec.cli.{cmd_name}").command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            ctx.fail(f"there is no command {args[0]!r}; {suggest(args[0], COMMANDS)}")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
@@ -45,6 +53,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         handler = logging.StreamHandler(sys.stderr)
         log.addHandler(handler)
+        # Being told to end unwinds as Ctrl-C does, which removes scratch files and tables.
+        on_term = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         try:
             return super().invoke(ctx)
         except Undecided as error:
@@ -54,7 +64,11 @@ class _Commands(click.Group):
             for each in error.errors if isinstance(error, ManyErrors) else [error]:
                 click.echo(f"error: {each}", err=True)
             ctx.exit(Exit.BAD_INPUT)
+        except MemoryError:
+            click.echo("error: out of memory; use fewer rows or columns", err=True)
+            ctx.exit(Exit.BAD_INPUT)
         finally:
+            signal.signal(signal.SIGTERM, on_term)
             log.removeHandler(handler)
 
 
