@@ -52,7 +52,7 @@ def _fill(sheet: Any, grid: DecisionGrid, styles: dict[str, list[Any]], blank: A
     roles = ["side", *["input"] * grid.inputs, *["output"] * grid.outputs]
     for index, (header, *cells) in enumerate(zip(*grid.rows, strict=True)):
         header_style, style = styles[roles[index] if index < len(roles) else "side"]
-        width = min(_WIDEST, max([len(header) + 3, *map(len, cells)]) + 3)
+        width = min(_WIDEST, max([len(header), *map(len, cells)]) + 3)
         sheet.set_column(index, index, width, blank, {"hidden": header == ORDER})
         sheet.write_string(0, index, header, header_style)
         for row, cell in enumerate(cells, 1):
@@ -60,8 +60,7 @@ def _fill(sheet: Any, grid: DecisionGrid, styles: dict[str, list[Any]], blank: A
                 sheet.write_number(row, index, float(cell), style)
             else:
                 sheet.write_string(row, index, cell, style)
-    sheet.freeze_panes(1, 1)
-    sheet.autofilter(0, 0, len(grid.rows) - 1, len(grid.rows[0]) - 1)
+    sheet.freeze_panes(1, 1)  # No filter buttons: they invite a sort, which changes the answers.
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
     sheet.repeat_rows(0)

@@ -7,7 +7,7 @@ LABEL, SEEN, INHERITS, SHARES, ORDER, COMMENT = (
 # The headers of the columns that are neither inputs nor outputs, and what each stands for.
 SIDE_HEADERS = {
     **{header: header for header in (SEEN, INHERITS, SHARES, ORDER)},
-    **dict.fromkeys((LABEL, "rule name", "rule id", "rule no", "#", "no."), LABEL),
+    **dict.fromkeys((LABEL, "rule name", "rule id", "rule no", "rule #", "#", "no."), LABEL),
     **dict.fromkeys((COMMENT, "comments", "note", "notes", "annotation", "description"), COMMENT),
 }
 INPUT_MARK = r"if\s+|(?:input|in)\s*:\s+"

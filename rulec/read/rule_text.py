@@ -32,10 +32,10 @@ def draft_rules(text: str, source: str) -> Draft:
     return draft
 
 
-def refuse_oversize(size: int, source: str) -> None:
-    if size > MAX_MODEL_BYTES:
+def refuse_oversize(size: int, source: str, limit: int = MAX_MODEL_BYTES) -> None:
+    if size > limit:
         raise RulecError(
-            f"the model is larger than the limit of {MAX_MODEL_BYTES >> 20} MB",
+            f"the model is larger than the limit of {limit >> 20} MB",
             "check that this is the right file, or learn fewer rules with --max-rules",
             Place(source),
         )

@@ -12,7 +12,8 @@ from rulec.errors import RulecError
 from rulec.files import write_file
 from rulec.model.evaluator import decide
 from rulec.read.models import load_model
-from rulec.read.rule_text import MAX_MODEL_BYTES, parse_rules
+from rulec.read.rule_text import parse_rules
+from rulec.read.tables.grids import MAX_UNPACKED_BYTES
 from tests.random_models import random_model
 
 TYPED = [
@@ -198,8 +199,9 @@ def test_a_cell_too_long_for_a_workbook_is_refused():
 def test_an_oversized_archive_is_refused(tmp_path):
     path = save_book(tmp_path / "rules.xlsx", loans=TYPED)
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("xl/sharedStrings2.xml", bytes(MAX_MODEL_BYTES))
-    with pytest.raises(RulecError, match="limit of 64 MB"):
+        for number in range(16):
+            archive.writestr(f"xl/filler{number}.xml", bytes(MAX_UNPACKED_BYTES // 16))
+    with pytest.raises(RulecError, match="limit of 256 MB"):
         load_model(path)
 
 

@@ -17,6 +17,7 @@ from rulec.read.drafts import Faults
 from rulec.read.rule_text import refuse_oversize
 from rulec.read.xml_files import parse_xml
 
+MAX_UNPACKED_BYTES = 256 * 2**20
 _NEEDS_A_LOOK = re.compile(rb'<(?:\w+:)?(?:f|mergeCell)[\s>/]|\st="e"')
 _ADDRESS = re.compile(r"([A-Z]{1,3})([0-9]{1,7})")
 AS_TEXT = "format the cell as text and type it again"
@@ -48,7 +49,8 @@ def csv_grid(path: Path) -> Grid:
 def workbook_grids(path: Path, faults: Faults) -> list[Grid]:
     try:
         with ZipFile(path) as archive:
-            refuse_oversize(sum(part.file_size for part in archive.infolist()), str(path))
+            unpacked = sum(part.file_size for part in archive.infolist())
+            refuse_oversize(unpacked, str(path), MAX_UNPACKED_BYTES)
             grids = {name: _grid(path, name, rows) for name, rows in read_sheets(path).items()}
             for name, part in _sheet_parts(archive, str(path)).items():
                 if name in grids and _NEEDS_A_LOOK.search(content := archive.read(part)):
@@ -62,6 +64,8 @@ def workbook_grids(path: Path, faults: Faults) -> list[Grid]:
 def _grid(path: Path, name: str, rows: list[list[Any]]) -> Grid:
     grid = Grid(f"{path}, sheet {name!r}", name, rows)
     for r, row in enumerate(rows):
+        if row.count("") == len(row):  # A stray cell far down brings a million such rows.
+            row.clear()
         for c, cell in enumerate(row):
             if isinstance(cell, date | time | timedelta):
                 grid.dates.add((r, c))
