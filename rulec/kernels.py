@@ -106,7 +106,7 @@ class _FirstCompile(event.Listener):
     def on_start(self, event: Any) -> None:
         if not self.told and event.data["dispatcher"].py_func.__module__.startswith("rulec."):
             self.told = True
-            notice("compiling kernels for this machine; later runs use the cache")
+            notice("Compiling kernels for this machine; later runs use the cache.")
 
     def on_end(self, event: Any) -> None:
         pass

@@ -1,47 +1,41 @@
 """A tree to a model: one rule for each path from the root to a leaf."""
 
-from itertools import pairwise, repeat
+from itertools import compress, pairwise, repeat
 from typing import Any
 
 import numpy as np
 
+from rulec.garbage import collector_paused
 from rulec.kernels import Array
 from rulec.learn.options import Missing
 from rulec.learn.paths import Paths
 from rulec.learn.problem import Problem
-from rulec.learn.scales import declare
-from rulec.learn.tree import LEAF, Tree
+from rulec.learn.tree import Tree
 from rulec.model.decisions import Decision, Model
-from rulec.model.inputs import Input
 from rulec.model.rules import Counts, Rule
 
 
-def inputs_tested(problem: Problem, tree: Tree, missing: Missing) -> dict[int, Input]:
-    """The declaration of each input that the tree tests, by its number."""
-    tested = set(tree.nodes["input"][tree.preorder()[0]].tolist()) - {LEAF}
-    scales = {input: problem.scales[input] for input in sorted(tested)}
-    return {
-        input: declare(scale, missing, bare=scale.name in problem.as_declared)
-        for input, scale in scales.items()
-    }
-
-
 def to_model(problem: Problem, tree: Tree, missing: Missing) -> Model:
-    inputs = inputs_tested(problem, tree, missing)
-    paths = Paths(problem, tree, inputs, missing == "blend")
-    speakers = tree.speakers()[paths.leaves]
-    counts = tree.counts[speakers]
-    outcomes = [(label,) for label in problem.classes]
-    rules = map(
-        Rule,
-        paths.conditions,
-        [outcomes[index] for index in problem.costs.outcomes(counts).tolist()],
-        [f"r{number}" for number in range(1, len(counts) + 1)],
-        _counts(problem, counts, speakers != paths.leaves),
-        _shares(paths) if missing == "blend" else repeat(()),
-    )
-    decision = Decision(problem.output.name, (problem.output,), tuple(rules))
-    return Model(tuple(inputs.values()), (decision,))
+    with collector_paused():
+        paths = Paths(problem, tree, missing)
+        speakers = tree.speakers()[paths.ends]
+        counts, inherited = tree.counts[speakers], speakers != paths.ends
+        # An empty branch may be for categories that an earlier test has ruled out.
+        reachable = np.ones(len(counts), np.bool_)
+        for leaf in inherited.nonzero()[0].tolist():
+            reachable[leaf] = all(each.values for each in paths.conditions[leaf])
+        outcomes = [(label,) for label in problem.classes]
+        rules = map(
+            Rule,
+            paths.conditions,
+            [outcomes[index] for index in problem.costs.outcomes(counts).tolist()],
+            [f"r{number}" for number in reachable.cumsum().tolist()],
+            _counts(problem, counts, inherited),
+            _shares(paths) if missing == "blend" else repeat(()),
+        )
+        kept = tuple(compress(rules, reachable.tolist()))
+    decision = Decision(problem.output.name, (problem.output,), kept)
+    return Model(tuple(paths.inputs.values()), (decision,))
 
 
 def _six_decimals(numbers: Array) -> Array:

@@ -7,7 +7,7 @@ Criterion = Literal["gain-ratio", "gain", "gini", "error"]
 Categories = Literal["each", "grouped", "binary"]
 Threshold = Literal["round", "seen", "midpoint"]
 Missing = Literal["route", "blend", "refuse"]
-Prune = Literal["pessimistic", "laplace", "reduced-error", "cost-complexity", "none"]
+Prune = Literal["thrifty", "pessimistic", "laplace", "reduced-error", "cost-complexity", "none"]
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Method:
     categories: Categories = "grouped"
     threshold: Threshold = "round"
     missing: Missing = "route"
-    prune: Prune = "pessimistic"
+    prune: Prune = "thrifty"
     min_cases: float = 2
     guards: bool = True  # C4.5's mean-gain filter, numeric penalty and least side.
     confidence: float = 0.25
@@ -34,7 +34,7 @@ _PLAIN = Method(threshold="midpoint", min_cases=1, guards=False)
 
 ALGORITHMS = {
     "default": Method(),
-    "c45": Method(categories="each", threshold="seen", missing="blend"),
+    "c45": Method(categories="each", threshold="seen", missing="blend", prune="pessimistic"),
     "id3": replace(_PLAIN, criterion="gain", categories="each", prune="none"),
     "cart": replace(_PLAIN, criterion="gini", categories="binary", prune="cost-complexity"),
 }

@@ -1,15 +1,16 @@
-"""The conditions on the way to each leaf, with the tests on one input merged."""
+"""The conditions on the way to each node, with the tests on one input merged."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from rulec.kernels import Array, kernel, records
 from rulec.learn.conditions import shortest
+from rulec.learn.options import Missing
 from rulec.learn.problem import Problem
+from rulec.learn.scales import declare
 from rulec.learn.tree import LEAF, ORDERED, Tree, weight_of
-from rulec.model.inputs import Input
 from rulec.model.rules import Condition, Ref
 from rulec.model.sets import Cut, Members, Ranges, ValueSet
 from rulec.model.types import from_ordinal
@@ -23,22 +24,30 @@ _EDGE = records("input branch prior low high missing slot length", "share")
 
 
 class Paths:
-    """`conditions[i]` leads to `leaves[i]`, in the order in which the path first tests each input.
+    """`conditions[i]` leads to `ends[i]`, in the order in which the path first tests each input.
 
-    Leaves that no value can reach are left out. Equal conditions are mostly one object.
+    The ends are the leaves, or with `every_node` all nodes, in preorder. Equal conditions are
+    mostly one object.
     """
 
     def __init__(
-        self, problem: Problem, tree: Tree, inputs: Mapping[int, Input], blend: bool
+        self, problem: Problem, tree: Tree, missing: Missing, every_node: bool = False
     ) -> None:
-        self._problem, self._tree, self._inputs, self._blend = problem, tree, inputs, blend
-        self._refs = {input: Ref(declared.name) for input, declared in inputs.items()}
+        self._problem, self._tree, self._blend = problem, tree, missing == "blend"
         order, self._parents = tree.preorder()
-        leaves = order[tree.nodes["input"][order] == LEAF]
+        tests = tree.nodes["input"][order]
+        self.ends: Array = order if every_node else order[tests == LEAF]
+        scales = {input: problem.scales[input] for input in sorted({*tests.tolist()} - {LEAF})}
+        self.inputs = {  # By number, the declaration of each input that the tree tests.
+            input: declare(scale, missing, bare=scale.name in problem.as_declared)
+            for input, scale in scales.items()
+        }
+        self._refs = {input: Ref(scale.name) for input, scale in scales.items()}
         edges = self._edges = np.zeros(tree.used[0], _EDGE)
-        steps = np.empty(np.minimum(tree.nodes["depth"], len(inputs)).sum() + 1, np.int32)
-        self._steps = steps[: _merge_paths(tree, order, self._parents, edges, steps)]
-        self._spans = list(pairwise([0, *edges["length"][leaves].cumsum().tolist()]))
+        steps = np.empty(np.minimum(tree.nodes["depth"][self.ends], len(scales)).sum(), np.int32)
+        _merge_paths(tree, order, self._parents, edges, steps, every_node)
+        self._spans = list(pairwise([0, *edges["length"][self.ends].cumsum().tolist()]))
+        self._steps = steps[: self._spans[-1][1]]
 
         by_edge = np.empty(len(edges), object)
         ordered = tree.nodes["routed"][self._parents[order[1:]]] == ORDERED
@@ -49,25 +58,19 @@ class Paths:
         by_edge[groups] = self._on_categories(groups, last)
         flat = tuple(by_edge[self._steps].tolist())
         self.conditions: list[tuple[Condition, ...]] = [flat[a:b] for a, b in self._spans]
-        self.leaves: Array = leaves
-        empty = (~tree.counts[leaves].any(axis=1)).nonzero()[0].tolist()
-        if barren := {i for i in empty if not all(each.values for each in self.conditions[i])}:
-            kept = [index for index in range(len(leaves)) if index not in barren]
-            self.conditions = [self.conditions[index] for index in kept]
-            self.leaves, self._spans = leaves[kept], [self._spans[index] for index in kept]
 
     def shares(self) -> tuple[list[str], Array, list[tuple[int, int]]]:
-        """Every condition's input and share, and the span of those that belongs to each leaf."""
+        """Every condition's input and share, and the span of those that belongs to each end."""
         steps = self._edges[self._steps]
-        names = [self._inputs[input].name for input in steps["input"].tolist()]
+        names = [self._refs[input].name for input in steps["input"].tolist()]
         return names, steps["share"], self._spans
 
     def _on_ranges(self, edges: Array) -> list[Condition]:
         bounds, refs = self._problem.bounds, self._refs
-        types = {input: declared.type for input, declared in self._inputs.items()}
+        types = {input: declared.type for input, declared in self.inputs.items()}
         may_miss = {
             input: declared.possible.missing and not self._blend
-            for input, declared in self._inputs.items()
+            for input, declared in self.inputs.items()
         }
         cuts: dict[int, Cut] = {}
         made: dict[tuple[int, ...], Condition] = {}
@@ -111,7 +114,7 @@ class Paths:
             values = merged[node] = values & merged[prior] if prior >= 0 else values
             condition = made.get((input, values)) if last else None
             if last and condition is None:
-                condition = Condition(self._refs[input], shortest(values, self._inputs[input]))
+                condition = Condition(self._refs[input], shortest(values, self.inputs[input]))
                 made[input, values] = condition
             conditions.append(condition)
         return conditions
@@ -135,8 +138,10 @@ class Paths:
 
 
 @kernel
-def _merge_paths(tree: Tree, order: Array, parents: Array, edges: Array, steps: Array) -> int:
-    """Fill in `edges`, and list in `steps` each leaf's last edge on every input that it tests."""
+def _merge_paths(
+    tree: Tree, order: Array, parents: Array, edges: Array, steps: Array, every_node: bool
+) -> None:
+    """Fill in `edges`, and list in `steps` each end's last edge on every input that it tests."""
     count = 0
     for node in order[1:]:
         parent = parents[node]
@@ -160,7 +165,7 @@ def _merge_paths(tree: Tree, order: Array, parents: Array, edges: Array, steps: 
             edge.low = test.bound
         elif test.bound >= 0:
             edge.high = test.bound
-        if tree.nodes[node].input == LEAF:
+        if every_node or tree.nodes[node].input == LEAF:
             for slot in range(edge.length):
                 steps[count + slot] = 0
             step = node
@@ -169,4 +174,3 @@ def _merge_paths(tree: Tree, order: Array, parents: Array, edges: Array, steps: 
                     steps[count + edges[step].slot] = step
                 step = parents[step]
             count += edge.length
-    return count

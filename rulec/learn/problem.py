@@ -1,6 +1,7 @@
 """What is known of a table before its tree grows, wherever its rows are."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -46,7 +47,7 @@ class Problem:
         gap_of_node = distinct.cumsum() - 1
         nodes["bound"][new[order]] = len(self.bounds) + gap_of_node
         edges = np.diff(inputs, prepend=-1, append=-1).nonzero()[0].tolist()
-        for start, end in zip(edges, edges[1:], strict=False):
+        for start, end in pairwise(edges):
             scale = self.scales[inputs[start]]
             ordinals = scale.ordinals()
             placed = thresholds(scale.type, ordinals, below[start:end], above[start:end], style)

@@ -123,9 +123,12 @@ def _refuse_conflicts(method: Method, given: Mapping[str, Any]) -> None:
         blends = method.missing == "blend"
         refuse(option, not blends, "does not go with --missing blend", "use --missing route")
     refuse("max_conditions", method.compact, "applies only to compact rules", "add --compact")
-    for option, prune in (("confidence", "pessimistic"), ("strength", "cost-complexity")):
-        why = f"applies only to {prune} pruning"
-        refuse(option, method.prune == prune, why, f"use --prune {prune}")
+    for option, prunings in (
+        ("confidence", ("thrifty", "pessimistic")),
+        ("strength", ("cost-complexity",)),
+    ):
+        why = f"applies only to {' or '.join(prunings)} pruning"
+        refuse(option, method.prune in prunings, why, f"use --prune {prunings[0]}")
     for option in ("folds", "keep"):
         refuse(option, "frontier" not in used, "does not go with --frontier")
     ways = [name for name in ("test", "holdout", "folds") if name in used]

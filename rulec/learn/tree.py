@@ -1,6 +1,7 @@
 """A tree as arrays. Node 0 is the root, and a node's children stand together, after it."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -93,7 +94,7 @@ def grafted(stock: Tree, scions: Sequence[tuple[int, int, Tree]]) -> Tree:
         return parts[0]
     starts = np.cumsum([(0, 0), *(part.used for part in parts)], axis=0)
     nodes = np.concatenate([part.nodes for part in parts], dtype=NODE)
-    for start, end in zip(starts, starts[1:], strict=False):
+    for start, end in pairwise(starts):
         nodes["first"][start[0] : end[0]] += start[0]
         nodes["routes"][start[0] : end[0]] += start[1]
     for (host, leaf, _), start in reversed(list(zip(scions, starts[1:], strict=False))):

@@ -1,6 +1,8 @@
 """Learning a tree and its rules from rows in memory."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,14 +13,16 @@ from rulec.learn.grow.recount import recounted
 from rulec.learn.grow.table import rank_table
 from rulec.learn.options import Method
 from rulec.learn.problem import Problem
-from rulec.learn.prune.bottom_up import cross_validated_strength, held_out_errors
-from rulec.learn.prune.estimates import pessimism
+from rulec.learn.prune.bottom_up import cross_validated_strength
+from rulec.learn.prune.by_levels import prune_by_levels
+from rulec.learn.prune.estimates import Pessimism
 from rulec.learn.prune.raising import prune_in_memory
-from rulec.learn.prune.stages import Pruner, finished_model
+from rulec.learn.prune.stages import cut_by_held_out, finished_model, pruned
 from rulec.learn.sampling import stratified_folds, stratified_holdout
 from rulec.learn.threads import thread_count
 from rulec.learn.training import Training
 from rulec.learn.tree import Tree, sapling
+from rulec.learn.working import Working
 from rulec.model.decisions import Model
 
 _FOLDS = 10
@@ -30,7 +34,7 @@ def learn_tree(
 ) -> Model:
     """One rule for each leaf. `trace` is given the working, a line at a time."""
     learner = TreeLearner(training, method, trace)
-    return finished_model(learner.problem, method, learner.pruned_tree, trace)
+    return finished_model(learner.problem, method, learner.pruned_tree)
 
 
 class TreeLearner:
@@ -39,7 +43,7 @@ class TreeLearner:
     def __init__(
         self, training: Training, method: Method, trace: Callable[[str], None] | None = None
     ) -> None:
-        rows, self.trace = len(training.labels), trace
+        rows = len(training.labels)
         self.threads = thread_count(method.threads, rows * len(training.inputs))
         scales, self.table = rank_table(training, self.threads)
         spreads = method.missing == "blend" and any(scale.has_missing for scale in scales)
@@ -52,25 +56,35 @@ class TreeLearner:
             training.costs,
             training.as_declared,
         )
+        self.working = Working(self.problem, training, trace) if trace else None
 
     def pruned_tree(self, method: Method) -> Tree:
-        pruner, costs = Pruner(self.problem, method, self.trace), self.problem.costs
+        problem, table, working = self.problem, self.table, self.working
+        held = None
         if method.prune == "reduced-error":
-            held = stratified_holdout(self.table.labels, _HELD_OUT, method.seed)
-            tree = self.grown_tree(method, self.cases.take(~held))
-            held_counts = recounted(self.table, tree, self.cases.take(held))
-            pruner.by_held_out_errors(tree, held_out_errors(tree, held_counts, costs))
-            return tree._replace(counts=recounted(self.table, tree, self.cases))
-        cases = self.cases.take(slice(None))
-        tree, strength = self.grown_tree(method, cases), method.strength
-        if method.prune == "cost-complexity" and strength is None:
-            total = self.problem.class_weights.sum()
-            strength = cross_validated_strength(self._folds(method), costs, total)
-        pruner.by_counts(tree, strength)
-        if method.prune == "pessimistic":
-            view = pessimism(method.confidence, costs)
-            return prune_in_memory(view, self.table, tree, self.cases if cases.spreads else cases)
-        return tree
+            held = stratified_holdout(table.labels, _HELD_OUT, method.seed)
+        cases = self.cases.take(slice(None) if held is None else ~held)
+        unmoved = cases.take(slice(None)) if cases.spreads else cases
+        tree = self.grown_tree(method, cases)
+        if working:
+            working.growth(
+                method, table, tree, self.cases if held is None else self.cases.take(~held)
+            )
+        if held is not None:
+            cut_by_held_out(problem, tree, recounted(table, tree, self.cases.take(held)), working)
+            return tree._replace(counts=recounted(table, tree, self.cases))
+        if method.prune == "cost-complexity" and method.strength is None:
+            total = problem.class_weights.sum()
+            strength = cross_validated_strength(self._folds(method), problem.costs, total)
+            method = replace(method, strength=strength)
+
+        def raise_subtrees(view: Pessimism) -> Tree:
+            if working:  # This way is slower, but it can tell each comparison.
+                recount = partial(recounted, table, cases=self.cases)
+                return prune_by_levels(view, tree, lambda trial, _: recount(trial), working)
+            return prune_in_memory(view, table, tree, unmoved, self.threads)
+
+        return pruned(problem, method, tree, raise_subtrees, working)
 
     def grown_tree(self, method: Method, cases: Cases) -> Tree:
         problem = self.problem

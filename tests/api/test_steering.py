@@ -114,7 +114,7 @@ def test_rows_that_cannot_be_used_are_counted(loans, caplog):
         ({"max_rule": 3}, "did you mean 'max_rules'"),
         ({"max_rules": 0}, "a whole number from 1"),
         ({"prune": "laplase"}, "did you mean 'laplace'"),
-        ({"prune": "none", "confidence": 0.1}, "only to pessimistic pruning"),
+        ({"prune": "none", "confidence": 0.1}, "only to thrifty or pessimistic pruning"),
         ({"strength": 0.1}, "only to cost-complexity pruning"),
         ({"max_conditions": 5}, "add --compact"),
         ({"compact": True, "missing": "blend"}, "does not go with --missing blend"),

@@ -41,7 +41,7 @@ def open_node(search: Search, work: Work, tree: Tree, node: int) -> None:
 
 @inline
 def score_input(search: Search, work: Work, input: int, count: int) -> None:
-    """Find the input's best test from the first `count` of `work.entries`, of which there is one."""
+    """Find the input's best test from the first `count` of `work.entries`, at least one."""
     node, classes, score = work.node[0], work.classes, work.scores[at(input)]
     score.branches, score.gain, score.penalty, score.split = 0, 0.0, 0.0, 0.0
     if work.entries[0].rank == work.entries[at(count - 1)].rank:
@@ -58,7 +58,7 @@ def score_input(search: Search, work: Work, input: int, count: int) -> None:
         node.known -= entry.weight * each.emphasis
         node.known_cases -= entry.weight
         start += 1
-    if start and search.blend:
+    if start:
         folded = 0.0
         for column in range(node.classes):
             folded = fold(search, folded, classes[at(classes[column].present)].known)
@@ -90,7 +90,8 @@ def pick(search: Search, work: Work, inputs: Array, count: int) -> int:
     floor = TIE if search.guards or search.criterion == ERROR else -math.inf
     if search.guards and search.by_ratio:
         floor = max(floor, gains / voters - _MEAN_GAIN_SLACK) if voters else math.inf
-    floor = max(floor, search.tune[3] / work.node[0].total) if search.tune[3] else floor
+    if work.node[0].cases < search.small_node:
+        floor = max(floor, search.least_bits / work.node[0].total)
     best, top = LEAF, -math.inf
     for choosing in (False, True):
         for index in range(count):

@@ -89,7 +89,7 @@ def _best_cut(
 
 @step
 def _route_missing(search: Search, work: Work, input: int, start: int, middle: int) -> None:
-    """Set missing values against the known, join them to a side of the cut, or let them be a third."""
+    """Set missing values against the known, join them to a side of the cut, or keep them apart."""
     node, score, cells, sides = work.node[0], work.scores[input], work.cells, work.groups
     columns, has_cut, penalty = node.classes, score.branches > 0, score.penalty
     for column in range(columns):

@@ -8,6 +8,10 @@ from rulec.learn.choose.impurity import bits, gain_of, is_penalised, joint_impur
 from rulec.learn.choose.search import EACH, GROUPED, MOST_MERGED, Search, Work
 from rulec.model.rules import TIE
 
+# What a grouping pays for each bit that names it. Among many categories, most are rare at a node,
+# and a grouping of those would only remember their rows.
+_FEW_RATE, _MANY_RATE = 0.25, 2.0
+
 
 @step
 def score_groups(search: Search, work: Work, input: int, start: int, end: int) -> None:
@@ -127,9 +131,8 @@ def _consider(search: Search, work: Work, input: int, values: int, groups: int) 
             0.0,
         )
         if search.categories != EACH and is_penalised(search, work, input):
-            rate = search.tune[0] if values <= MOST_MERGED else search.tune[2]
+            rate = _FEW_RATE if search.inputs[input].size <= MOST_MERGED else _MANY_RATE
             penalty = rate * (naming - search.log_factorials[singles]) / work.node[0].total
-            penalty += search.tune[1] * (groups - 2) / work.node[0].total
         best = merit(search, score.gain - score.penalty, score.split)
         if not score.branches or merit(search, gain - penalty, split) > best - TIE:
             score.branches, score.gain, score.penalty, score.split = groups, gain, penalty, split

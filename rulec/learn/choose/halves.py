@@ -105,7 +105,7 @@ def _line_up(work: Work, values: int) -> None:
 
 @inline
 def _sort(work: Work, values: int) -> None:
-    """Order by `place`, then by rank. Places are rounded, so that their last digits do not count."""
+    """Order by `place`, then by rank. Places are rounded, so that float error does not count."""
     keys = work.keys
     for value in range(values):
         keys[value] = np.int64((work.groups[value].place + 2.0) * 2.0**28 + 0.5) << 32 | value

@@ -78,6 +78,6 @@ def merit(search: Search, gain: float, split: float) -> float:
 
 @inline
 def is_penalised(search: Search, work: Work, input: int) -> bool:
-    """Whether a test pays, in bits, for being the best of many. One that the user fixed does not."""
+    """Whether a test pays, in bits, for being the best of many; not one that the user fixed."""
     free: bool = search.inputs[at(input)].forced < work.node[0].stage
     return search.guards and search.criterion == ENTROPY and free

@@ -1,5 +1,6 @@
 """What the chooser is told about a run, and the scratch space in which it works."""
 
+import math
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -20,7 +21,7 @@ MOST_EMPTY = 64  # More empty branches than this become one.
 _CROWDED = 0.3
 _MOST_TERMS = 2**20
 _UNLIMITED = 2**30
-TUNE = np.array([1.0, 0, 2.0, 0, 0, 6.0, 0, 0])
+_SMALL_NODE_SHARE, _BITS_PER_DOUBLING, _SMALL_TABLE = 0.1, 0.15, 10
 
 # `forced` is the place in `Method.first` or -1; `members` is the input's place in `Work.members`.
 INPUT = records("size ordered has_missing crowded forced members")
@@ -41,13 +42,14 @@ class Search(NamedTuple):
     blend: bool
     guards: bool
     least: float  # The fewest cases in a branch, less a hair.
+    small_node: float  # At a node with fewer cases than this,
+    least_bits: float  # a test must gain so many bits in all.
     max_depth: int
     widest: int  # The most branches of a test.
     tabled: float  # `terms` holds n·log2(n) below this; 0 if weights need not be whole.
     terms: Array
     log_factorials: Array
     inputs: Array
-    tune: Array
 
 
 class Work(NamedTuple):
@@ -79,13 +81,16 @@ def search_for(scales: Sequence[Scale], method: Method, cases: float, whole: boo
     blend = method.missing == "blend"
     whole = whole and not (blend and inputs["has_missing"].any())
     terms = _terms(min(1 << int(cases).bit_length(), _MOST_TERMS) if whole else 1)
+    criterion = {"gini": GINI, "error": ERROR}.get(method.criterion, ENTROPY)
     return Search(
-        {"gini": GINI, "error": ERROR}.get(method.criterion, ENTROPY),
+        criterion,
         method.criterion == "gain-ratio",
         {"each": EACH, "grouped": GROUPED, "binary": BINARY}[method.categories],
         blend,
         bool(method.guards),
         max(method.min_cases - TIE, TIE),
+        cases * _SMALL_NODE_SHARE * (method.prune == "thrifty" and criterion == ENTROPY),
+        _BITS_PER_DOUBLING * math.log2(max(1.0, cases / _SMALL_TABLE)),
         _UNLIMITED if method.max_depth is None else min(int(method.max_depth), _UNLIMITED),
         2
         if method.categories == "binary"
@@ -94,7 +99,6 @@ def search_for(scales: Sequence[Scale], method: Method, cases: float, whole: boo
         terms,
         np.log2(np.arange(room.max(initial=0) + 1).clip(1)).cumsum(),
         inputs,
-        TUNE,
     )
 
 

@@ -63,7 +63,7 @@ def grow_some(
         splits = may_split(search, tree, node)
         open_node(search, work, tree, node)
         columns = work.node[0].classes
-        most_bins = min(task.most_bins, int(search.tune[5] * (end - start)) // columns) * splits
+        most_bins = min(task.most_bins, _CELLS_PER_CASE * (end - start) // columns) * splits
         histogram = stack.histograms[level * cases.whole]
         inherited, alive = stack.alive[level - 1 + task.heavy], stack.alive[level]
         if not task.counted:
@@ -151,5 +151,5 @@ def _push_children(
         task.level, task.heavy, task.counted = level + 1 - heavy, heavy, heavy and whole
         task.most_bins, task.owed = most_bins, owed
         if heavy and whole:
-            owed = min(most_bins, int(search.tune[5] * (span.end - span.start)) // columns)
+            owed = min(most_bins, _CELLS_PER_CASE * (span.end - span.start) // columns)
             task.most_bins = owed

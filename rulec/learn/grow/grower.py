@@ -70,13 +70,14 @@ class _Growth:
 
         def report() -> None:
             left = sum(each.cases_left for each in self.subtrees)
-            progress("growing the tree", max(0.0, 1 - left / total))
+            if left < total:  # Until then, the kernels may be compiling.
+                progress("Growing the tree", 1 - left / total)
 
         if self.threads == 1:
             self._grow(root, report, None)
         else:
             self._run_in_threads(root, report)
-        progress("growing the tree", 1.0)
+        progress("Growing the tree", 1.0)
         return grafted(root.tree, [(each.host, each.leaf, each.tree) for each in self.subtrees[1:]])
 
     def _run_in_threads(self, root: _Subtree, report: Callable[[], None]) -> None:

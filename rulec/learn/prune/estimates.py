@@ -4,7 +4,7 @@ import math
 from statistics import NormalDist
 from typing import NamedTuple
 
-from rulec.kernels import Array, at, inline
+from rulec.kernels import Array, at, inline, kernel
 from rulec.learn.losses import Costs
 from rulec.learn.tree import Tree
 from rulec.model.rules import TIE
@@ -68,7 +68,7 @@ def largest_child(view: Pessimism, tree: Tree, node: int) -> int:
     return largest
 
 
-@inline
+@kernel
 def verdict(as_leaf: float, as_subtree: float, as_branch: float) -> int:
     if as_leaf <= min(as_subtree, as_branch) + SLACK:
         return CUT

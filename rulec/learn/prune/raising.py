@@ -18,8 +18,10 @@ from rulec.learn.prune.estimates import (
     largest_child,
     verdict,
 )
+from rulec.learn.threads import in_threads
 from rulec.learn.tree import LEAF, Tree, branch_of
 
+_ROOT = np.zeros(1, np.int32)
 _UNSORTED, _SORTED, _WAITING, _DONE = range(4)
 # `phase` says whether the node's cases are sorted by branch, its children are being pruned, or its
 # `estimate` stands. `free` is where `Cases` has room. `trial` is the estimate in the trial that
@@ -34,28 +36,51 @@ class _Pruning(NamedTuple):
     visits: Array
 
 
-def prune_in_memory(view: Pessimism, table: RankTable, tree: Tree, cases: Cases) -> Tree:
+def prune_in_memory(
+    view: Pessimism, table: RankTable, tree: Tree, cases: Cases, threads: int
+) -> Tree:
     """Prune the tree that grew from `cases`. Unless they spread, they lie as it left them."""
-    size = len(cases.rows)
-    spare, room = spare_for(table, cases, size), size * (8 if cases.spreads else 1)
-    while room:
-        pruned = tree.copy() if cases.spreads else tree
-        states = np.zeros(len(pruned.nodes), _STATE)
-        states["phase"], states["free"] = _UNSORTED if cases.spreads else _SORTED, size
-        trial = pruned._replace(counts=np.empty_like(pruned.counts))
-        pruning = _Pruning(
-            states, np.zeros(len(states), np.int32), trial, np.empty(len(states), VISIT)
-        )
-        room = 4 * _prune(view, table, pruned, cases.with_room(room), spare, pruning)
-    return pruned
+    size, count = len(cases.rows), len(tree.nodes)
+    trial_counts = np.empty_like(tree.counts)
+
+    def prune(tree: Tree, states: Array, roots: Array, room: int) -> int:
+        trial = tree._replace(counts=trial_counts)
+        pruning = _Pruning(states, np.resize(roots, count), trial, np.empty(count, VISIT))
+        spare = spare_for(table, cases, size)
+        return _prune(view, table, tree, cases.with_room(room), spare, pruning, len(roots))
+
+    states = np.zeros(count, _STATE)
+    if cases.spreads:
+        room = 2 * size
+        while room:
+            pruned = tree.copy()
+            states["phase"], states["free"] = _UNSORTED, size
+            room = prune(pruned, states, _ROOT, 4 * room)
+        return pruned
+    states["phase"] = _SORTED
+    if threads > 1:
+        order, parents = tree.preorder()
+        small = tree.nodes["end"] - tree.nodes["start"] < size // (4 * threads)
+        tops = order[1:][small[order[1:]] & ~small[parents[order[1:]]]]
+        parts = [tops[part :: 4 * threads] for part in range(min(len(tops), 4 * threads))]
+        in_threads(lambda roots: prune(tree, states, roots, size), parts, threads)
+        states["tried"] = 0
+    prune(tree, states, _ROOT, size)
+    return tree
 
 
 @kernel
 def _prune(
-    view: Pessimism, table: RankTable, tree: Tree, cases: Cases, spare: Spare, pruning: _Pruning
+    view: Pessimism,
+    table: RankTable,
+    tree: Tree,
+    cases: Cases,
+    spare: Spare,
+    pruning: _Pruning,
+    waiting: int,
 ) -> int:
-    """Returns 0, or gives up with the length that `cases` needs."""
-    nodes, states, waiting, trials = tree.nodes, pruning.states, 1, 0
+    """Prune under the first nodes `pending`. Returns 0, or the length that `cases` needs."""
+    nodes, states, trials = tree.nodes, pruning.states, 0
     while waiting:
         node = np.int64(pruning.pending[waiting - 1])
         test, state = nodes[node], states[node]

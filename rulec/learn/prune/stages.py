@@ -1,5 +1,6 @@
 """The steps from a grown tree to its model that need no rows, and so serve every way of growing."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -7,44 +8,67 @@ from rulec.kernels import Array
 from rulec.learn.converter import to_model
 from rulec.learn.options import Method
 from rulec.learn.problem import Problem
-from rulec.learn.prune.bottom_up import compare, laplace_errors, merge_alike
-from rulec.learn.prune.estimates import COLLAPSE_SLACK
+from rulec.learn.prune.bottom_up import compare, held_out_errors, laplace_errors, merge_alike
+from rulec.learn.prune.estimates import COLLAPSE_SLACK, Pessimism, pessimism
 from rulec.learn.prune.rule_limit import limit_leaves
 from rulec.learn.tree import LEAF, Tree
+from rulec.learn.working import Working
 from rulec.model.decisions import Model
 from rulec.model.rules import TIE
 
+_CHARGE_PER_ERROR_RATE = 0.8
 
-class Pruner:
-    def __init__(
-        self, problem: Problem, method: Method, trace: Callable[[str], None] | None = None
-    ) -> None:
-        self.problem, self.method, self.trace = problem, method, trace
 
-    def by_counts(self, tree: Tree, strength: float | None) -> None:
-        """Prune as the method says; for pessimistic pruning, only its first step."""
-        costs, cases = self.problem.costs, tree.counts[0].sum()
-        if self.method.prune == "pessimistic":
-            self._cut(tree, costs.errors(tree.counts), COLLAPSE_SLACK)
-        elif self.method.prune == "laplace":
-            self._cut(tree, laplace_errors(tree.counts, costs), -TIE)
-        elif self.method.prune == "cost-complexity":
-            assert strength is not None
-            self._cut(tree, costs.errors(tree.counts) + strength * cases, TIE * cases)
+def pruned(
+    problem: Problem,
+    method: Method,
+    tree: Tree,
+    raise_subtrees: Callable[[Pessimism], Tree],
+    working: Working | None = None,
+) -> Tree:
+    """Prune by any method but reduced-error. Only `raise_subtrees` needs the rows again."""
+    costs, cases = problem.costs, float(tree.counts[0].sum())
+    if method.prune in ("thrifty", "pessimistic"):
+        _cut(tree, costs.errors(tree.counts), COLLAPSE_SLACK, working, "training errors")
+        tree = raise_subtrees(pessimism(method.confidence, costs))
+    if method.prune == "laplace":
+        errors, per = laplace_errors(tree.counts, costs), costs.cases(tree.counts)
+        _cut(tree, errors, -TIE, working, "Laplace's expected error", per)
+    elif method.prune in ("thrifty", "cost-complexity"):
+        errors = costs.errors(tree.counts)
+        if method.prune == "thrifty":
+            # Chance offers more to a tree that has more noise and more rows to search through.
+            noise = errors[tree.leaves()].sum() / cases
+            charge = max(1.0, _CHARGE_PER_ERROR_RATE * noise * math.log2(cases))
+        else:
+            assert method.strength is not None
+            charge = method.strength * cases
+        _cut(tree, errors + charge, TIE * cases, working, f"errors plus {charge:.3f} for each leaf")
+    return tree
 
-    def by_held_out_errors(self, tree: Tree, errors: Array) -> None:
-        self._cut(tree, errors, TIE * tree.counts[0].sum())
 
-    def _cut(self, tree: Tree, as_leaf: Array, slack: float) -> None:
-        comparison = compare(tree, as_leaf, slack)
-        tree.nodes["input"][comparison.cut] = LEAF
+def cut_by_held_out(problem: Problem, tree: Tree, held: Array, working: Working | None) -> None:
+    """Reduced-error pruning, from each node's counts of the cases that were held out."""
+    errors = held_out_errors(tree, held, problem.costs)
+    _cut(tree, errors, TIE * held[0].sum(), working, "errors on the held-out cases")
+
+
+def _cut(
+    tree: Tree,
+    as_leaf: Array,
+    slack: float,
+    working: Working | None,
+    measure: str,
+    per: Array | None = None,
+) -> None:
+    comparison = compare(tree, as_leaf, slack)
+    if working:
+        working.comparisons(measure, tree, comparison, per)
+    tree.nodes["input"][comparison.cut] = LEAF
 
 
 def finished_model(
-    problem: Problem,
-    method: Method,
-    pruned_tree: Callable[[Method], Tree],
-    trace: Callable[[str], None] | None = None,
+    problem: Problem, method: Method, pruned_tree: Callable[[Method], Tree]
 ) -> Model:
     """The rules of the tree that `pruned_tree` gives, within `max_rules`."""
 
