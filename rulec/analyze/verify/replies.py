@@ -13,7 +13,7 @@ from rulec.data.database import Database
 from rulec.data.dialect import Stored
 from rulec.emit.sql.statements import Selector, limits_for
 from rulec.errors import InvalidRow
-from rulec.model.decisions import Decision, Model
+from rulec.model.decisions import INVALID, Decision, Model
 from rulec.model.evaluator import CELL_READERS, facts_for, shaped
 from rulec.model.rules import TIE
 from rulec.model.types import Type, Value
@@ -59,7 +59,7 @@ class Reply:
 
     @classmethod
     def invalid(cls, decision: Decision, input: str) -> "Reply":
-        return cls.of(decision, None, None, f"invalid:{input}", {})
+        return cls.of(decision, None, None, INVALID + input, {})
 
     def agrees(self, other: "Reply") -> bool:
         """Votes may be added up in another order, so chances may differ in their last digits."""

@@ -60,11 +60,29 @@ class Answers:
             self._typed(body, type), lambda name: self._search.literal(part.if_invalid(name), type)
         )
 
-    @property
-    def looks_up(self) -> bool:
-        """Whether a SELECT does best to find each row's `position` once, and look up the rest."""
-        large = not self._search.is_small
-        return large and self.decision.hit.picks_one and bool(self.dialect.item)
+    def shared(self, parts: Sequence[Part], name: str) -> tuple[str, list[str]] | None:
+        """What a SELECT can find once for all the parts, and each part given that as `name`."""
+        dialect, search = self.dialect, self._search
+        if not self.decision.hit.picks_one:
+            return None
+        if dialect.item and not search.is_small:
+            return self.position(), [self._looked_up(part, name) for part in parts]
+        if "several" not in dialect.let or self.decision.blends:
+            return None
+
+        def packed(case: int | str | None) -> str:
+            items = ", ".join(self._literal(part, case) for part in parts)
+            return dialect.let["several"].format(items=items)
+
+        members = [
+            dialect.let["member"].format(name=name, position=at + 1) for at in range(len(parts))
+        ]
+        return self._whole(search.first(packed), packed), members
+
+    def _literal(self, part: Part, case: int | str | None) -> str:
+        """A part's value for a rule's index, for no rule, or for an input that is invalid."""
+        value = part.if_invalid(case) if isinstance(case, str) else part.value(self.decision, case)
+        return self.dialect.literal(value, part.type(self.decision))
 
     @cached_property
     def _positions(self) -> dict[int | str | None, int]:
@@ -76,13 +94,8 @@ class Answers:
         found = self._search.first(lambda index: str(self._positions[index]))
         return self._whole(found, lambda name: str(self._positions[name]))
 
-    def looked_up(self, part: Part, position: str) -> str:
-        type = part.type(self.decision)
-        values = [
-            part.if_invalid(each) if isinstance(each, str) else part.value(self.decision, each)
-            for each in self._positions
-        ]
-        items = [self.dialect.literal(value, type) for value in values]
+    def _looked_up(self, part: Part, position: str) -> str:
+        items = [self._literal(part, each) for each in self._positions]
         sql = items[0]
         if len(set(items)) > 1:
             lines = (", ".join(items[at : at + 8]) for at in range(0, len(items), 8))

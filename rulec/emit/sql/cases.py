@@ -14,21 +14,21 @@ _OPENING = f"CASE{BREAK}"
 
 
 def plan_case(
-    scope: Scope, plan: Plan, leaf: Callable[[int | None], str], merge: bool = True
+    scope: Scope, plan: Plan, leaf: Callable[[int | None], str], readable: bool = False
 ) -> str:
-    """`leaf` gives the SQL for a rule's index. With `merge`, tests that change nothing go."""
+    """`leaf` gives the SQL for a rule's index. Unless `readable`, needless WHENs go."""
 
     def written(plan: Plan, present: Present) -> str:
         whens = []
         while isinstance(plan, Choice):
             for arm in plan.arms:
-                test, inside = scope.holds(arm.conditions, present)
+                test, inside = scope.holds(arm.conditions, present, readable)
                 whens.append((test, written(arm.then, inside)))
                 present = scope.present_if_not(arm.conditions, present)
             plan = plan.otherwise
         assert isinstance(plan, Leaf)
         otherwise = leaf(plan.rule)
-        while merge and whens and whens[-1][1] == otherwise:
+        while not readable and whens and whens[-1][1] == otherwise:
             whens.pop()
         return case(whens, otherwise)
 
@@ -69,7 +69,8 @@ def case(whens: Sequence[When], otherwise: str) -> str:
             otherwise = then
             break
         lines.append(f"{BREAK}WHEN {test} THEN {then}")
-    if not lines:
+    # A CASE of nothing but NULLs has no type, and PostgreSQL would take it for text.
+    if not lines or all(then == NULL for _, then in (*whens[: len(lines)], ("", otherwise))):
         return otherwise
     if otherwise.startswith(_OPENING):
         return "CASE" + indented("".join(lines)) + otherwise.removeprefix("CASE")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from rulec.data.dialect import Dialect, Stored, folded
 from rulec.model.inputs import TRIMMED_CHARACTERS
-from rulec.model.sets import Cut, Members, Ranges, ValueSet
+from rulec.model.sets import Cut, Members, Ranges, ValueSet, one_of
 from rulec.model.types import Type, Value
 
 ALWAYS, NEVER = "1 = 1", "1 = 0"
@@ -57,8 +57,21 @@ class Operand:
             return any_of([listed, self.null]) if missing else listed
         return self._in_texts(values, missing, present)
 
+    def short_test(self, values: ValueSet, stand_in: Value | None, present: bool) -> str:
+        """The same in the fewest words, given a value that fares as a missing one does."""
+        exact = Operand.exact(self.dialect, self.type, self.clean)
+        tests = [self.test(values, present), exact.test(values, present)]
+        if self.type is Type.TEXT and values.missing:
+            filled = f"COALESCE({self.value}, {self.dialect.comparand('', Type.TEXT)})"
+            widened = values | one_of(Type.TEXT, [""])
+            tests.append(Operand.exact(self.dialect, self.type, filled).test(widened, True))
+        elif stand_in is not None and values.missing:
+            filled = f"COALESCE({self.clean}, {self.dialect.comparand(stand_in, self.type)})"
+            tests.append(Operand.exact(self.dialect, self.type, filled).test(values, True))
+        return min(tests, key=len)
+
     def _in_texts(self, values: Members, missing: bool, present: bool) -> str:
-        texts = sorted(str(text) for text in values.listed if text != "")
+        texts = sorted(str(text) for text in values.listed if text or not self.blank_at)
         if self.blank_at and not present and values.negated != missing:
             texts.append("")
         if not texts:
@@ -148,7 +161,8 @@ def read_answer(dialect: Dialect, type: Type, sql: str) -> Operand:
     """What another decision answered. Text must still be compared exactly."""
     operand = Operand.exact(dialect, type, sql)
     if type is Type.TEXT:
-        return replace(operand, value=dialect.read["text"]["value"].format(column=sql))
+        value = dialect.read["text"]["value"].format(column=sql)
+        return replace(operand, value=value, clean=value)
     return operand
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from rulec.model.decisions import OTHERWISE, Decision
+from rulec.model.decisions import INVALID, OTHERWISE, Decision
 from rulec.model.evaluator import shaped
 from rulec.model.types import Type, Value
 from rulec.plan.columns import AddedColumns, item_text
@@ -47,7 +47,7 @@ class Part:
                 return rule.probabilities.get(decision.classes[self.at], 0.0)
 
     def if_invalid(self, input: str) -> str | None:
-        return f"invalid:{input}" if self.kind is Kind.RULE else None
+        return INVALID + input if self.kind is Kind.RULE else None
 
 
 def parts_of(columns: AddedColumns) -> dict[str, Part]:

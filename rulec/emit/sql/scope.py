@@ -1,12 +1,13 @@
 """What a decision's conditions refer to in a query, and naming values within an expression."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 
 from rulec.data.dialect import Dialect, folded
 from rulec.emit.sql.layout import BREAK
-from rulec.emit.sql.operands import ALWAYS, Operand
+from rulec.emit.sql.operands import ALWAYS, Operand, any_of
 from rulec.errors import InvalidRow, RulecError
 from rulec.model.inputs import Input
 from rulec.model.rules import Condition, Ref
@@ -15,6 +16,7 @@ from rulec.model.types import Type
 
 Present = frozenset[Ref]  # What is known not to be missing at some point of a CASE.
 
+_LINE = 70
 _MAX_WRITTEN_OUT = 20_000
 
 
@@ -26,8 +28,9 @@ class Scope:
     operands: dict[Ref, Operand]
     inputs: Mapping[str, Input] = field(default_factory=dict)
     prefix: str = "rulec_"
-    _names: int = 0
-    _tests: dict[tuple[Ref, ValueSet, bool], tuple[str, bool]] = field(default_factory=dict)
+    missing_flags: Mapping[Ref, str] = field(default_factory=dict)
+    _names: Iterator[int] = field(default_factory=lambda: count(1))
+    _tests: dict[tuple[Ref, ValueSet, bool, bool], tuple[str, bool]] = field(default_factory=dict)
 
     @cached_property
     def required(self) -> Present:
@@ -35,30 +38,48 @@ class Scope:
         return frozenset(Ref(name) for name, input in self.inputs.items() if input.required)
 
     def fresh_name(self) -> str:
-        self._names += 1
-        return f"{self.prefix}{self._names}"
+        return f"{self.prefix}{next(self._names)}"
 
-    def holds(self, conditions: Iterable[Condition], present: Present) -> tuple[str, Present]:
-        """The SQL that is true where all the conditions hold, and what is present there."""
+    def with_flags(self, missing_flags: Mapping[Ref, str]) -> "Scope":
+        """A scope in which some inputs have a short test for being missing."""
+        return replace(self, missing_flags=missing_flags, _tests={})
+
+    def holds(
+        self, conditions: Iterable[Condition], present: Present, readable: bool = False
+    ) -> tuple[str, Present]:
+        """The SQL that is true where all the conditions hold, and what is present there.
+
+        It is the fastest to run or, if `readable`, the shortest.
+        """
         tests = []
         for each in conditions:
-            sql, lets_missing = self._test(each.ref, each.values, each.ref in present)
+            sql, lets_missing = self._test(each.ref, each.values, each.ref in present, readable)
             tests += [sql] if sql != ALWAYS else []
             present = present if lets_missing else present | {each.ref}
-        return folded("({items})", " AND ", tests or [ALWAYS], outermost="{items}"), present
+        joint = f"{BREAK}  AND " if readable and sum(map(len, tests)) > _LINE else " AND "
+        return folded("({items})", joint, tests or [ALWAYS], outermost="{items}"), present
 
     def present_if_not(self, conditions: Sequence[Condition], present: Present) -> Present:
         """What is present where the conditions do not all hold."""
         if len(conditions) != 1:
             return present
         ref, values = conditions[0].ref, conditions[0].values
-        return present | {ref} if self._test(ref, values, ref in present)[1] else present
+        return present | {ref} if self._test(ref, values, ref in present, False)[1] else present
 
-    def _test(self, ref: Ref, values: ValueSet, present: bool) -> tuple[str, bool]:
-        key = (ref, values, present)
+    def _test(self, ref: Ref, values: ValueSet, present: bool, short: bool) -> tuple[str, bool]:
+        key = (ref, values, present, short)
+        if values.missing and ref in self.missing_flags:
+            known = values.with_missing(False)
+            tests = [self._test(ref, known, present, short)[0]] if known else []
+            return any_of([*tests, self.missing_flags[ref]]), True
         if key not in self._tests:
-            raw = raw_values(self.inputs[ref.name], values) if ref.name in self.inputs else values
-            self._tests[key] = self.operands[ref].test(raw, present), raw.missing
+            operand, input = self.operands[ref], self.inputs.get(ref.name)
+            raw = raw_values(input, values) if input else values
+            stand_in = input.default if input and input.default in raw else None
+            sql = (
+                operand.short_test(raw, stand_in, present) if short else operand.test(raw, present)
+            )
+            self._tests[key] = sql, raw.missing
         return self._tests[key]
 
     def invalid_tests(self) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Finding the rules of one decision that hold for a row."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,7 @@ from rulec.plan.planner import plan_decision
 
 # Up to this many rules, SQL has a WHEN for each, as the rule file has them.
 READABLE_RULES = 20
+_SAFE_IN_COMMENT = re.compile(r"[\w -]+")
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,14 @@ class Search:
     def first(self, leaf: Callable[[int | None], str]) -> str:
         """The leaf of the first rule that holds, or of None."""
         leaves = {index: leaf(index) for index in (None, *self.decision.trial_order)}
-        merge = not self.is_small or len(set(leaves.values())) == 1
-        return plan_case(self.scope, self.plan, leaves.__getitem__, merge)
+        if len(set(leaves.values())) == 1:
+            return leaves[None]
+        for index, rule in enumerate(self.decision.rules if self.is_small else ()):
+            name = rule.name or ""
+            said = leaves[index] == NULL or f"'{name}'" in leaves[index]
+            if _SAFE_IN_COMMENT.fullmatch(name) and not said:
+                leaves[index] += f" /* {name} */"
+        return plan_case(self.scope, self.plan, leaves.__getitem__, self.is_small)
 
     def every(
         self,

@@ -61,21 +61,19 @@ class Selector:
         """Every column of `source`, which is SQL for a table, and then the added ones."""
         answers, dialect = self.answers, self.answers.dialect
         parts = parts_of(added)
-        found, position = None, f"{answers.scope.prefix}position"
-        if answers.looks_up:
-            while position in map(str.lower, self.taken):
-                position += "_"
-            found = finished(indented(indented(answers.position())))
-        columns = {
-            dialect.quote(name): answers.looked_up(part, position) if found else answers.sql(part)
-            for name, part in parts.items()
-        }
+        name = f"{answers.scope.prefix}answer"
+        while name in map(str.lower, self.taken):
+            name += "_"
+        found, sqls = answers.shared(list(parts.values()), name) or (
+            None,
+            [answers.sql(part) for part in parts.values()],
+        )
         return render(
             "sql/select.sql.j2",
-            columns={name: finished(indented(sql)) for name, sql in columns.items()},
+            columns=zip(map(dialect.quote, parts), map(finished, map(indented, sqls)), strict=True),
             source=source,
-            found=found,
-            position=position,
+            found=found and finished(indented(indented(found))),
+            name=name,
             without=dialect.without,
         )
 

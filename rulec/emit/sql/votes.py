@@ -1,11 +1,13 @@
 """The vote of the rules that have `shares`, for a row that no rule takes."""
 
+from dataclasses import replace
+
 from rulec.data.dialect import folded
 from rulec.emit.sql.cases import NULL, case, inline_case
 from rulec.emit.sql.parts import Kind, Part
 from rulec.emit.sql.scope import Steps
 from rulec.emit.sql.search import Search
-from rulec.model.rules import TIE, Condition, Ref
+from rulec.model.rules import TIE, Condition, Ref, Rule
 from rulec.model.sets import only_missing
 from rulec.model.types import Type
 from rulec.plan.gates import voting_shares
@@ -16,8 +18,13 @@ def voted(search: Search, part: Part, unvoted: str) -> str:
     decision, dialect = search.decision, search.scope.dialect
     if not decision.classes:
         return unvoted
+    steps = Steps(search.scope)
+    flags = _missing_flags(search, steps)
+    search = replace(
+        search, scope=search.scope.with_flags({r: f"{f} = 1" for r, f in flags.items()})
+    )
     ballots = [rule.ballot for rule in decision.rules]
-    weights = [_weight(search, index) for index in range(len(ballots))]
+    weights = [_weight(search, rule, flags) for rule in decision.rules]
     zero = search.literal(0.0, Type.NUMBER)
 
     def votes_for(at: int) -> str:
@@ -30,7 +37,6 @@ def voted(search: Search, part: Part, unvoted: str) -> str:
     def vote_for_missing(index: int) -> str | None:
         return _product(search, weights[index], 1.0) if None in ballots[index] else None
 
-    steps = Steps(search.scope)
     tallies = [votes_for(at) for at in range(len(decision.classes))]
     if any(None in ballot for ballot in ballots):
         tallies.append(search.every(vote_for_missing, neutral=zero))
@@ -81,14 +87,22 @@ def _heaviest_voter(
     return search.every(label, "COALESCE({items})", ",", NULL)
 
 
-def _weight(search: Search, index: int) -> list[str]:
-    """The factors of a rule's weight: each share where its input is missing, and else 1."""
-    scope, factors = search.scope, []
-    for name, share in voting_shares(search.decision.rules[index]):
+def _missing_flags(search: Search, steps: Steps) -> dict[Ref, str]:
+    """Name, as 1 or 0, whether each input that has a share is missing. It is asked very often."""
+    scope, flags = search.scope, {}
+    for name in {name: 0 for rule in search.decision.rules for name, _ in voting_shares(rule)}:
         missing = Condition(Ref(name), only_missing(search.model.type_of(Ref(name))))
-        test, _ = scope.holds([missing], scope.required)
-        factors.append(inline_case(test, search.literal(share, Type.NUMBER), "1"))
-    return factors
+        flags[Ref(name)] = inline_case(scope.holds([missing], scope.required)[0], "1", "0")
+    names = steps.name(list(flags.values()), [Type.INTEGER] * len(flags)) if flags else []
+    return dict(zip(flags, names, strict=True))
+
+
+def _weight(search: Search, rule: Rule, flags: dict[Ref, str]) -> list[str]:
+    """The factors of a rule's weight: each share where its input is missing, and else 1."""
+    return [
+        f"CASE {flags[Ref(name)]} WHEN 1 THEN {search.literal(share, Type.NUMBER)} ELSE 1 END"
+        for name, share in voting_shares(rule)
+    ]
 
 
 def _product(search: Search, factors: list[str], fraction: float) -> str:

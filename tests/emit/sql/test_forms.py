@@ -22,7 +22,7 @@ def many_rules(count):
 def test_a_small_model_has_one_when_for_each_rule():
     assert emit_sql(MODEL, dialect="postgres") == (
         "CASE\n"
-        "  WHEN \"age\" < 18 THEN '{{ no }}'\n"
+        "  WHEN \"age\" < 18 THEN '{{ no }}' /* minor */\n"
         "  WHEN \"age\" < 65 THEN 'yes'\n"
         "  ELSE '{{ no }}'\n"
         "END\n"
