@@ -16,6 +16,8 @@ from rulec.plan.prepare import holds
 Indices = NDArray[np.intp]
 Facts = Mapping[Ref, Column]
 
+_KEPT_WEIGHTS = 1 << 22  # There can be rows times rules of them; more are worked out twice.
+
 
 def reached(gates: Sequence[Gate], facts: Facts, rows: Indices) -> Iterator[tuple[int, Indices]]:
     """Each rule that any of the rows reaches, in trial order, with those rows."""
@@ -97,7 +99,11 @@ def vote(decision: Decision, gates: Sequence[Gate], facts: Facts, rows: Indices)
 
     total = np.zeros(len(rows))
     votes, largest = np.zeros((2, len(code_of), len(rows)))
-    for _, inside, weights, ballot in voters():
+    kept, pairs = [], 0
+    for voter in voters():
+        _, inside, weights, ballot = voter
+        if (pairs := pairs + len(inside)) <= _KEPT_WEIGHTS:
+            kept.append(voter)
         total[inside] += weights
         for code, part in ballot.items():
             votes[code, inside] += weights * part
@@ -107,9 +113,8 @@ def vote(decision: Decision, gates: Sequence[Gate], facts: Facts, rows: Indices)
     votes /= total
     winners = (votes >= votes.max(axis=0) - TIE).argmax(axis=0)
     enough = largest[winners, np.arange(len(rows))] / total - TIE
-    # The gates are walked again, since keeping the weights would take rows times rules of memory.
     heaviest = np.full(len(rows), len(decision.rules))
-    for index, inside, weights, ballot in voters():
+    for index, inside, weights, ballot in kept if pairs <= _KEPT_WEIGHTS else voters():
         parts = np.zeros(len(code_of))
         parts[list(ballot)] = list(ballot.values())
         heavy = inside[weights * parts[winners[inside]] / total[inside] >= enough[inside]]

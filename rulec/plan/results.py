@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -133,11 +133,16 @@ def _write_behind(
 
 
 def _as_text(column: pa.Array) -> pa.Array:
-    try:
-        return column.cast(pa.string())
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # Lists, structs and bytes.
-        cells = column.to_pylist()
-        return text_array([None if c is None else json.dumps(c, default=str) for c in cells])
+    if not pa.types.is_duration(column.type):  # Arrow would drop its unit.
+        with suppress(pa.ArrowNotImplementedError, pa.ArrowInvalid):
+            return column.cast(pa.string())
+    return text_array([None if cell is None else _cell_text(cell) for cell in column.to_pylist()])
+
+
+def _cell_text(cell: Any) -> str:
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False, default=_cell_text)
+    return cell.hex() if isinstance(cell, bytes) else str(cell)
 
 
 def _lines(columns: Sequence[pa.Array], separator: str) -> pa.Buffer:

@@ -166,7 +166,7 @@ def test_the_name_of_the_output_sets_its_format(run, files, tmp_path):
     "rows",
     [
         ROWS,
-        "\ufeffAge ;INCOME;region\r\n40;1.000,75;north\r\n\r\n40;999,5;north\r\n?;NA;\r\n",
+        "\ufeffAge ;INCOME;region\r\n40;1.000,75;north\r\n\r\n  \r\n40;999,5;north\r\n?;NA;\r\n",
         'age\tincome\tregion\trule\n40\t"$1,000.75"\tnorth\t\n121\t1\tnorth\t\n',
     ],
 )
@@ -175,6 +175,10 @@ def test_the_module_scores_a_file_as_predict_does(run, files, rows):
     expected, found = run("predict", *paths, "--proba"), run_module(*paths, "--proba")
     assert (found.returncode, found.stdout) == (expected.exit_code, expected.stdout_bytes)
     assert b"approve,0.75" in found.stdout
+
+
+def test_the_module_tells_of_unseen_categories(files):
+    assert run_module(*files()).stderr == b"Column 'region' has unseen categories: 'mars' (1).\n"
 
 
 def test_the_module_says_which_cell_it_cannot_read(files):

@@ -8,7 +8,7 @@ import pytest
 import rulec
 from rulec.analyze.edge_rows import edge_rows
 from rulec.model.decisions import Hit
-from rulec.plan import batch, walk
+from rulec.plan import batch, hits, walk
 from rulec.plan.batch import score_table
 from tests.plan import shapes
 from tests.plan.tables import MODELS, assert_same, random_models, reference, table_of
@@ -51,6 +51,11 @@ def test_large_models(make):
     scores = score_table(model, table_of(model, rows))
     for at, row in enumerate(rows):
         assert_same(scores.answer(at), reference(model, row), row)
+
+
+def test_votes_that_are_too_many_to_keep_come_out_alike(monkeypatch):
+    monkeypatch.setattr(hits, "_KEPT_WEIGHTS", 3)
+    assert_scores_as_evaluator([shapes.blended_tree(30)])
 
 
 def test_a_row_breaks_a_hit_policy_exactly_when_the_evaluator_says_so():

@@ -3,7 +3,8 @@
 Every value is worked out once, as a field of one struct, and later stages refer to it by name.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from copy import copy
 from typing import Any
 
 import polars as pl
@@ -39,7 +40,7 @@ def to_polars(model: Model, decision: str | None = None) -> pl.Expr:
         prediction = _shaped(final, stages.outputs(final))
     if invalid := [check for check in checks if check is not None]:
         prediction = pl.when(~pl.any_horizontal(invalid).fill_null(False)).then(prediction)
-    return stages.fields.struct.with_fields(prediction=prediction).struct.field("prediction")
+    return stages.result(prediction)
 
 
 class _Stages:
@@ -55,6 +56,9 @@ class _Stages:
             self.fields = self.fields.struct.with_fields(**named)
         self._count += len(named)
         return [pl.field(name) for name in named]
+
+    def result(self, value: pl.Expr) -> pl.Expr:
+        return self.fields.struct.with_fields(prediction=value).struct.field("prediction")
 
     def outputs(self, decision: Decision) -> list[pl.Expr]:
         """The outputs of a decision that gives no list."""
@@ -123,32 +127,32 @@ class _Stages:
     def _winner(self, decision: Decision, unanswered: pl.Expr) -> pl.Expr:
         """The class that wins the vote, or null if the row has none."""
         gates = plan_gates(self._model, decision, _DEPTH)
-
-        def tally(part: Callable[[Rule], float]) -> pl.Expr:
-            votes = self._votes(decision, gates, part)
-            return pl.lit(0.0) if votes is None else pl.when(unanswered).then(votes).otherwise(0.0)
-
-        def for_class(label: Value) -> pl.Expr:
-            return tally(lambda rule: rule.ballot.get(label, 0.0))
-
-        total, *votes = self.bind([tally(lambda rule: 1.0), *map(for_class, decision.classes)])
-        [enough] = self.bind([pl.max_horizontal(votes) - TIE * total])
+        # Each row becomes a list that is empty unless it must vote, so the others cost nothing.
+        row = pl.when(unanswered).then(pl.struct(self.facts[ref] for ref in decision.refs))
+        voting = copy(self)
+        voting.fields = pl.element()
+        tallies = (self._votes(decision, gates, label) for label in (*decision.classes, None))
+        *votes, blank = voting.bind(pl.lit(0.0) if each is None else each for each in tallies)
+        total = pl.sum_horizontal(*votes, blank)
+        [enough] = voting.bind([pl.when(total > 0).then(pl.max_horizontal(votes) - TIE * total)])
         dtype = DTYPES[decision.outputs[0].type]
-        return pl.coalesce(
-            pl.when((total > 0) & (vote >= enough)).then(pl.lit(label, dtype))
+        winner = pl.coalesce(
+            pl.when(vote >= enough).then(pl.lit(label, dtype))
             for label, vote in zip(decision.classes, votes, strict=True)
         )
+        return pl.concat_list(row).list.drop_nulls().list.eval(voting.result(winner)).list.first()
 
     def _votes(
-        self, decision: Decision, gates: Sequence[Gate], part: Callable[[Rule], float]
+        self, decision: Decision, gates: Sequence[Gate], label: Value | None
     ) -> pl.Expr | None:
         terms = []
         for gate in gates:
             if isinstance(gate.then, int):
                 rule = decision.rules[gate.then]
-                term = self._weight(rule, part(rule)) if part(rule) else None
+                part = rule.ballot.get(label)
+                term = self._weight(rule, part) if part else None
             else:
-                term = self._votes(decision, gate.then, part)
+                term = self._votes(decision, gate.then, label)
             if term is not None:
                 terms.append(self._guarded(gate.conditions, term, pl.lit(0.0)))
         return pl.sum_horizontal(terms) if terms else None

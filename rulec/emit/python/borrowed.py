@@ -17,6 +17,7 @@ _IMPORTS: dict[str, str | None] = {
     **dict.fromkeys(("date", "datetime"), "datetime"),
     **dict.fromkeys(("fsum", "isnan", "prod"), "math"),
     "Any": "typing",
+    "Counter": "collections",
     "Path": "pathlib",
     "add": "operator",
     "reduce": "functools",

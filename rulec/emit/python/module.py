@@ -5,14 +5,16 @@ from types import ModuleType
 
 from rulec.emit.python.borrowed import imports_for, names_in, readers_for
 from rulec.emit.python.decisions import DecisionWriter
-from rulec.emit.python.layout import Code, call, statement
+from rulec.emit.python.layout import Brackets, Code, call, statement
 from rulec.emit.python.scope import Scope, definition, indented
 from rulec.emit.python.shortcut import has_shortcut, shortcut_lines
-from rulec.emit.python.values import dict_literal, tuple_literal
+from rulec.emit.python.values import dict_literal, literal, tuple_literal
 from rulec.emit.templates import render
 from rulec.garbage import collector_paused
 from rulec.model.decisions import Model
+from rulec.model.inputs import TRIMMED_CHARACTERS
 from rulec.model.rules import TIE, Ref
+from rulec.model.types import Type
 from rulec.plan.columns import FALLBACK_PREFIX, added_columns, has_output_columns
 
 
@@ -42,6 +44,7 @@ def emit_python(model: Model, decision: str | None = None) -> str:
         **shared,
         readers=_text(statement(0, "_READERS: dict[str, Callable[..., Any]] = ", readers)),
         added=_constant("_ADDED", tuple_literal(added_columns(final, ()).names)),
+        categories=_categories(scope),
         several=has_output_columns(final),
         read_types={each.type for each in scope.inputs},
         written_types=set(final.answer_types),
@@ -84,6 +87,17 @@ def _answer(writer: DecisionWriter) -> Iterator[str]:
         yield from scope.preparation(each, 1)
     yield from scope.earlier_decisions(set(writer.decision.refs))
     yield from statement(1, "return ", scope.call(writer.name, writer.decision))
+
+
+def _categories(scope: Scope) -> str | None:
+    """For each text input with an `else`, what it knows and what it is trimmed of."""
+    entries = []
+    for each in scope.inputs:
+        if each.type is Type.TEXT and each.has_else and each.domain and each.domain.listed:
+            known = Brackets("{", [literal(value) for value in each.domain.listed], "}")
+            padding = literal(TRIMMED_CHARACTERS if each.trimmed else "")
+            entries.append((each.name, Brackets("(", [known, padding], ")")))
+    return _text(statement(0, "_CATEGORIES = ", dict_literal(entries))) if entries else None
 
 
 def _untyped(scope: Scope) -> list[str]:
