@@ -141,7 +141,9 @@ def _write_routes(search: Search, work: Work, tree: Tree, node: int) -> None:
     for value in range(first_known, values):
         if groups[members[value].group].cases > groups[usual].cases * (1 + TIE):
             usual = members[value].group
-    absent = (about.size - values + first_known) * (search.categories == EACH)
+    # A branch with no cases may get a few once a subtree is raised, which C4.5 allows.
+    empties = search.categories == EACH and (search.blend or search.least <= 1)
+    absent = (about.size - values + first_known) * empties
     branches, routes, rank, value = 0, test.routes, 1, first_known
     while value < values or (0 < absent <= MOST_EMPTY and rank <= about.size):
         if 0 < absent <= MOST_EMPTY and (value == values or rank < members[value].rank):

@@ -8,8 +8,8 @@ from rulec.learn.choose.impurity import bits, gain_of, is_penalised, joint_impur
 from rulec.learn.choose.search import EACH, GROUPED, MOST_MERGED, Search, Work
 from rulec.model.rules import TIE
 
-# What a grouping pays for each bit that names it. Among many categories, most are rare at a node,
-# and a grouping of those would only remember their rows.
+# What a grouping pays, against other inputs, for each bit that names it. Among many categories most
+# are rare at a node, and a grouping of those would only remember their rows.
 _FEW_RATE, _MANY_RATE = 0.25, 2.0
 
 
@@ -109,39 +109,51 @@ def _pool_small(search: Search, work: Work, values: int) -> int:
 @inline
 def _consider(search: Search, work: Work, input: int, values: int, groups: int) -> bool:
     """Keep the present grouping if it is the best so far. True if a group has too few cases."""
-    score = work.scores[input]
+    score, about = work.scores[input], search.inputs[input]
     left_over = branch_bits = 0.0
-    # The bits that name this grouping among those of its shape.
-    naming = search.log_factorials[values]
-    large = singles = 0
+    large = 0
     for value in range(values):
         group = work.groups[value]
         if group.values:
             left_over += group.impurity
             branch_bits += bits(search, group.total)
-            naming -= search.log_factorials[at(group.values)]
             large += group.cases >= search.least
-            singles += group.values == 1
     # C4.5 asks only that two of its branches be large enough.
     needed = 2 if search.categories == EACH and search.blend else max(groups, 2)
-    if large >= needed and groups <= search.widest:
-        gain, split, penalty = (
-            gain_of(search, work, left_over),
-            split_of(search, work, branch_bits),
-            0.0,
-        )
-        if search.categories != EACH and is_penalised(search, work, input):
-            rate = _FEW_RATE if search.inputs[input].size <= MOST_MERGED else _MANY_RATE
-            penalty = rate * (naming - search.log_factorials[singles]) / work.node[0].total
-        best = merit(search, score.gain - score.penalty, score.split)
-        if not score.branches or merit(search, gain - penalty, split) > best - TIE:
-            score.branches, score.gain, score.penalty, score.split = groups, gain, penalty, split
-            for value in range(values):
-                owner = value
-                while not work.groups[at(owner)].values:
-                    owner = work.groups[at(owner)].owner
-                work.members[at(search.inputs[input].members + value)].group = owner
+    if large < needed or groups > search.widest:
+        return large < groups
+    gain, split, naming = gain_of(search, work, left_over), split_of(search, work, branch_bits), 0.0
+    if search.categories != EACH and values > 2 and is_penalised(search, work, input):
+        naming = _naming_bits(search, work, input, values) / work.node[0].total
+    worth = merit(search, gain - naming, split)
+    if not score.branches or worth > score.worth - TIE:
+        score.branches, score.gain, score.split, score.worth = groups, gain, split, worth
+        score.penalty = naming * (_FEW_RATE if about.size <= MOST_MERGED else _MANY_RATE)
+        for value in range(values):
+            work.members[at(about.members + value)].group = _group_of(work, value)
     return large < groups
+
+
+@inline
+def _group_of(work: Work, value: int) -> int:
+    while not work.groups[at(value)].values:
+        value = work.groups[at(value)].owner
+    return value
+
+
+@inline
+def _naming_bits(search: Search, work: Work, input: int, values: int) -> float:
+    """The bits that tell this grouping of the known categories from the others of its shape."""
+    has_missing = work.members[search.inputs[input].members].rank == 0
+    with_missing = _group_of(work, 0) if has_missing else -1
+    naming: float = search.log_factorials[values - has_missing]
+    singles = 0
+    for value in range(values):
+        known = work.groups[value].values - (value == with_missing)
+        naming -= search.log_factorials[at(known)]
+        singles += known == 1
+    naming -= search.log_factorials[singles]
+    return max(naming, 0.0)
 
 
 @inline

@@ -27,8 +27,9 @@ _SMALL_NODE_SHARE, _BITS_PER_DOUBLING, _SMALL_TABLE = 0.1, 0.15, 10
 INPUT = records("size ordered has_missing crowded forced members")
 # The weight of a class at one value. A node's entries for an input come by ascending rank.
 ENTRY = records("rank label", "weight")
-# An input's best test, or none if `branches` is 0. `gain` is before the penalty.
-SCORE = records("branches below above missing heaviest values", "gain penalty split")
+# An input's best test, or none if `branches` is 0. `gain` is before the penalty, and `worth`
+# ranks the input's own groupings.
+SCORE = records("branches below above missing heaviest values", "gain penalty split worth")
 _NODE = records("classes stage", "total cases impurity known known_cases known_impurity")
 _CLASS = records("present column", "emphasis total known left left_term right_term")
 _GROUP = records("values owner branch order", "total cases impurity place")
