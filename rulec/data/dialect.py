@@ -68,6 +68,8 @@ class Dialect:
     max_bytes: int
     raise_limits: str
     long_expression: str
+    row: str
+    member: str
     item: str
     without: str
     types: dict[str, str]

@@ -67,16 +67,14 @@ class Answers:
             return None
         if dialect.item and not search.is_small:
             return self.position(), [self._looked_up(part, name) for part in parts]
-        if "several" not in dialect.let or self.decision.blends:
+        if not dialect.row or self.decision.blends:
             return None
 
         def packed(case: int | str | None) -> str:
             items = ", ".join(self._literal(part, case) for part in parts)
-            return dialect.let["several"].format(items=items)
+            return dialect.row.format(items=items)
 
-        members = [
-            dialect.let["member"].format(name=name, position=at + 1) for at in range(len(parts))
-        ]
+        members = [dialect.member.format(name=name, position=at + 1) for at in range(len(parts))]
         return self._whole(search.first(packed), packed), members
 
     def _literal(self, part: Part, case: int | str | None) -> str:

@@ -132,23 +132,22 @@ class Steps:
                 f"result, which is {dialect.title}'s limit",
                 "compile an earlier decision into a view, and make its answer an input",
             )
-        types = types or [Type.NUMBER] * len(values)
         name, value, bindings = self._scope.fresh_name(), ", ".join(values), ""
-        if len(values) > 1 and "member" in let:
-            value = let["several"].format(items=value)
-            member = let["member"].format
-            names = [member(name=name, position=at + 1) for at in range(len(values))]
+        if len(values) > 1 and "{bindings}" not in let["step"]:
+            value = dialect.row.format(items=value)
+            names = [dialect.member.format(name=name, position=at + 1) for at in range(len(values))]
         else:
             names = [f"{name}_{at + 1}" for at in range(len(values))] if values[1:] else [name]
+            typed = zip(names, values, types or [Type.NUMBER] * len(values), strict=True)
             bindings = ", ".join(
                 let["binding"].format(name=each, value=sql, index=at, type=dialect.types[type])
-                for at, (each, sql, type) in enumerate(zip(names, values, types, strict=True))
+                for at, (each, sql, type) in enumerate(typed)
             )
         words = {"name": name, "value": value, "bindings": bindings, "previous": self._last}
-        self._steps.append(let["step"].format_map(words))
-        self._closers.append(let.get("closer", "").format_map(words))
+        self._steps.append(let["step"].format(first=self._first, **words))
+        self._closers.append(let["closer"].format_map(words))
         self._last = name
-        return names
+        return [let["reference"].format(first=self._first, name=each) for each in names]
 
     def around(self, body: str) -> str:
         if not self._steps:
@@ -156,6 +155,7 @@ class Steps:
         return self._let["whole"].format(
             first=self._first,
             last=self._last,
+            openers=self._let["opener"] * len(self._steps),
             steps="".join(self._steps),
             body=body,
             closers="".join(reversed(self._closers)),
