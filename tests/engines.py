@@ -68,8 +68,13 @@ def disagreements(model, rows, replies, decision=None):
     return [(row, want, got) for row, want, got in triples if not want.agrees(got)]
 
 
-def on(*engines):
-    return pytest.mark.parametrize("engine", engines, indirect=True)
+def on(*names):
+    return pytest.mark.parametrize("engine", _grouped(names), indirect=True)
+
+
+def _grouped(names):
+    """One worker takes all of an engine's tests, so that it starts only once."""
+    return [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in names]
 
 
 @pytest.fixture(scope="session")
@@ -78,7 +83,7 @@ def engines():
         yield running
 
 
-@pytest.fixture(params=ENGINES)
+@pytest.fixture(params=_grouped(ENGINES))
 def engine(request, engines):
     if reason := absence(request.param):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)

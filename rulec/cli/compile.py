@@ -13,7 +13,7 @@ from rulec.cli.options import (
     output_option,
     prefix_option,
 )
-from rulec.cli.output import deliver
+from rulec.cli.output import deliver, refuse_to_overwrite
 from rulec.data.dialect import DEFAULT_DIALECT, DIALECTS
 from rulec.errors import RulecError
 from rulec.messages import notice
@@ -53,9 +53,10 @@ def command(model_path: str, to: str | None, output: str | None, **options: Any)
         raise RulecError("no target is named", f"add --to with one of {', '.join(TARGETS)}")
     if to == "table":
         options["format"] = options["format"] or TABLE_FORMATS.get(suffix)
+    refuse_to_overwrite(output, model_path)
     content = compile_model(load_model(model_path), to, **options)
     if isinstance(content, bytes) and not output and click.get_binary_stream("stdout").isatty():
         raise RulecError("a workbook cannot be shown on a terminal", "name a file with -o")
     deliver(content, output)
     if to == "sql" and not options["dialect"] and not options["db"]:
-        notice(f"this SQL is for {DEFAULT_DIALECT}; name any other engine with --dialect")
+        notice(f"This SQL is for {DEFAULT_DIALECT}; name any other engine with --dialect.")

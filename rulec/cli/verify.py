@@ -7,6 +7,7 @@ import click
 from rulec.cli.data_options import data_options
 from rulec.cli.options import decision_option, json_option, map_option, model_argument
 from rulec.cli.output import Exit, deliver, deliver_json
+from rulec.cli.progress import showing_progress
 from rulec.data.options import ReadOptions
 
 
@@ -43,7 +44,8 @@ def command(
     from rulec.analyze.verify.compare import verify
     from rulec.read.models import load_model
 
-    result = verify(load_model(model_path), data, reading, decision, columns, dialects, limit)
+    with showing_progress():
+        result = verify(load_model(model_path), data, reading, decision, columns, dialects, limit)
     if as_json:
         deliver_json(result.to_json())
     else:

@@ -8,7 +8,8 @@ from rulec.emit.python import emit_python
 from rulec.read.rule_text import parse_rules
 from tests.engines import on
 
-RULES = 'input x: number input c: text decision d: text if x > 10 and c != "a" then "high" otherwise "low"'
+RULES = """input x: number input c: text
+    decision d: text if x > 10 and c != "a" then "high" otherwise "low" """
 
 
 @pytest.fixture

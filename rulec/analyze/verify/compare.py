@@ -18,6 +18,7 @@ from rulec.analyze.verify.verification import Verification
 from rulec.data.database import Database, connect
 from rulec.data.dialect import dialect_named
 from rulec.data.options import ReadOptions
+from rulec.data.source import Batch
 from rulec.data.sources import open_source
 from rulec.emit.python import emit_python, load_module
 from rulec.emit.sql.fitting import columns_for
@@ -32,6 +33,7 @@ EMBEDDED = {
     "clickhouse": "chdb://",
     "spark": "spark://",
 }
+_TASK = "Verifying"
 _DEFAULT_ENGINES = ("sqlite", "duckdb")
 
 _Round = tuple[Sequence[Row], dict[str, Iterable[Reply]]]
@@ -70,16 +72,14 @@ def verify(
             *staged([{name: row[name] for name in types} for row in edge_rows(model, decision)])
         )
         result.made_rows = result.rows
-        rounds: Iterable[_Round] = ()
         if data is not None and reading.db:
-            rounds = _table_rounds(databases[0], model, final, data, mapped, limit)
+            for each in _table_rounds(databases[0], model, final, data, mapped, limit):
+                compare(*each)
         elif data is not None:
             batches = open_source(data, reading).batches(types, columns=mapped)
-            rounds = map(staged, _at_most(limit, (batch.table.to_rows() for batch in batches)))
-        for each in rounds:
-            compare(*each)
-            if limit:
-                progress("verifying", (result.rows - result.made_rows) / limit)
+            for rows in _file_rows(batches, limit):
+                compare(*staged(rows))
+        progress(_TASK, 1)
     return result
 
 
@@ -99,10 +99,11 @@ def _urls(db: str | None, dialects: Sequence[str]) -> list[str]:
     return [EMBEDDED[dialect.name] for dialect in chosen]
 
 
-def _at_most(limit: int | None, batches: Iterable[Sequence[Row]]) -> Iterator[Sequence[Row]]:
-    for rows in batches:
-        yield rows[:limit]
-        if limit is not None and (limit := limit - len(rows)) <= 0:
+def _file_rows(batches: Iterable[Batch], limit: int | None) -> Iterator[Sequence[Row]]:
+    for batch in batches:
+        yield batch.table.take(slice(limit)).to_rows()
+        progress(_TASK, batch.fraction or 0)
+        if limit is not None and (limit := limit - batch.table.rows) <= 0:
             return
 
 
@@ -119,8 +120,11 @@ def _table_rounds(
     for input, column in zip(inputs, columns_for(inputs, mapped, stored).values(), strict=True):
         if stored[column].name.lower() in database.dialect.fitted.get(input.type, {}):
             notice(
-                f"column {column!r} holds {stored[column]} for the {input.type} input "
-                f"{input.name!r}: compile with --db and --table to get the SQL that is checked here"
+                f"Column {column!r} holds {stored[column]} for the {input.type} input "
+                f"{input.name!r}: compile with --db and --table for the SQL that is checked here."
             )
+    counted = database.query(f"SELECT COUNT(*) AS n FROM {database.relation(source)}")
+    done, total = 0, min(filter(None, [limit, counted["n"][0].as_py() or 1]))
     for rows, replies in table_replies(database, model, decision, source, mapped, stored, limit):
         yield rows, {database.dialect.name: replies}
+        progress(_TASK, (done := done + len(rows)) / total)

@@ -58,7 +58,8 @@ class Postgres(Database):
             + f"::{_NAMES[column.type]}[]"
             for column in rows.columns
         )
-        yield f"UNNEST({arrays}) AS staged ({', '.join(map(self.dialect.quote, rows.schema.names))})"
+        names = ", ".join(map(self.dialect.quote, rows.schema.names))
+        yield f"UNNEST({arrays}) AS staged ({names})"
 
     def _execute(self, sql: str) -> None:
         self.connection.execute(sql.encode())
@@ -72,7 +73,7 @@ class Postgres(Database):
         return f"{column}::text" if stored is Stored.OTHER else column
 
     def _table(self, sql: str) -> pa.Table:
-        """Not through a cursor on the server, which would keep the query from running in parallel."""
+        """Not through a cursor on the server, with which no query runs in parallel."""
         cursor = self.connection.execute(sql.encode())
         return pa.Table.from_batches(list(cursor_batches(cursor, _schema(cursor))))
 

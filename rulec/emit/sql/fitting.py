@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from rulec.data.dialect import Dialect, Stored
 from rulec.emit.sql.operands import Operand, read_column
 from rulec.errors import RulecError, suggest
+from rulec.model.cells import name_key
 from rulec.model.inputs import Input
 from rulec.model.types import Type
 
@@ -24,12 +25,12 @@ _READABLE = {
 def columns_for(
     inputs: Sequence[Input], mapped: Mapping[str, str], stored: Mapping[str, Stored] | None
 ) -> dict[str, str]:
-    """Each input's column. Among a real table's, letter case and outer spaces are forgiven."""
+    """Each input's column. Among a real table's, letter case and spacing are forgiven."""
     columns = {each.name: mapped.get(each.name, each.name) for each in inputs}
     if stored is None:
         return columns
     for input, column in columns.items():
-        near = [name for name in stored if name.strip().casefold() == column.strip().casefold()]
+        near = [name for name in stored if name_key(name) == name_key(column)]
         if column not in stored and len(near) != 1:
             raise RulecError(
                 f"the table has no column {column!r}",

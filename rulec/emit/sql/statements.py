@@ -107,5 +107,5 @@ def within_limits(dialect: Dialect, sql: str, is_statement: bool) -> str:
         return sql
     if is_statement:
         return f"{raising};\n{sql}"
-    notice(f"this SQL is longer than {dialect.title} takes by default; first run: {raising}")
+    notice(f"This SQL is longer than {dialect.title} takes by default. First run `{raising}`.")
     return sql

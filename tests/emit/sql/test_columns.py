@@ -36,7 +36,8 @@ def answers(engine, rules, kind, cells, fitted=False, zone=None):
 
 def sides(type, threshold):
     return f"""input x: {type} decision d: text
-        if x > {threshold} then "high" if x <= {threshold} then "low" if x is missing then "none" """
+        if x > {threshold} then "high" if x <= {threshold} then "low"
+        if x is missing then "none" """
 
 
 @on("duckdb", "postgres", "mysql", "clickhouse", "spark")
