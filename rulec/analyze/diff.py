@@ -43,6 +43,7 @@ def diff(
                 result.complete = False
                 break
             found.append(each)
+            steps.left = min(steps.left, budget // 5)  # The verdict is in; the rest is detail.
     except Undecided:
         if not found:
             raise

@@ -1,6 +1,6 @@
 """Answers that several rules make together: the collecting policies, and votes by `shares`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -14,7 +14,7 @@ from rulec.model.bits import below, borders, members
 from rulec.model.decisions import Decision, Hit
 from rulec.model.evaluator import Answer, answer, shaped
 from rulec.model.inputs import Domain
-from rulec.model.rules import Ref, Rule
+from rulec.model.rules import TIE, Ref, Rule
 from rulec.model.sets import only_missing
 from rulec.model.types import ORDINAL_RANGE, from_ordinal
 
@@ -39,8 +39,10 @@ def comparable(prediction: Any) -> Hashable:
 
 
 def halves(box: Box, cut: Cut, full: Sequence[int]) -> list[Box]:
+    """For a stack. The half of known values goes on top: there fewer rules vote, and each tells."""
     axis, cells = cut
-    return [box | {axis: box.get(axis, full[axis]) ^ cells}, box | {axis: cells}]
+    parts = [box | {axis: box.get(axis, full[axis]) ^ cells}, box | {axis: cells}]
+    return parts[::-1] if cells & MISSING else parts
 
 
 class Tally:
@@ -172,6 +174,26 @@ class Tally:
             sum(map(abs, amounts)) < 2**40 and all(each * 1024 % 1 == 0 for each in amounts)
         )
 
+    def _sure_winner(self, terms: Sequence[Term]) -> Hashable:
+        """The class that wins a vote however the open terms turn out, if there is one."""
+        if not self.decision.blends:
+            return None
+        sure: dict[Any, float] = defaultdict(float)
+        for term in terms:
+            for label, part in () if term.open else self.rules[term.position].ballot.items():
+                sure[label] += term.weight * part
+        if not sure:
+            return None
+        leader = max(sure, key=sure.__getitem__)
+        rivals = {label: sure[label] for label in self.decision.classes if label != leader}
+        for term in terms:
+            ballot = self.rules[term.position].ballot if term.open else {}
+            for label in ballot.keys() - {leader}:
+                rivals[label] += term.weight * max(ballot[label] - ballot.get(leader, 0.0), 0.0)
+        margin = 2 * TIE * sum(term.weight for term in terms)
+        wins = sure[leader] > max(rivals.values(), default=0.0) + margin
+        return comparable(leader) if wins else None
+
     def _marks(self, terms: Sequence[Term], strict: bool) -> list[Hashable]:
         """For each term, all that its effect on the answer depends on."""
         marks: list[Hashable] = []
@@ -204,6 +226,12 @@ class Tally:
             return first_cut(terms)
         ours, others = self._marks(mine, strict), other._marks(theirs, strict)
         if ours == others:
+            return None
+        if (
+            not strict
+            and (winner := self._sure_winner(mine))
+            and winner == other._sure_winner(theirs)
+        ):
             return None
         surplus = Counter(ours)
         surplus.subtract(others)
