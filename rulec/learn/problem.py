@@ -28,12 +28,13 @@ class Problem:
         """`scales` are sorted by name. `whole` promises that every weight is a whole number."""
         assert output.domain and output.domain.listed
         self.scales, self.output, self.classes = scales, output, output.domain.listed
-        self.class_weights, self.whole = class_weights, whole and costs is None
+        self.class_weights, self.whole = class_weights, whole
         self.costs, self.as_declared = costs_of(costs, class_weights), as_declared
         self.bounds: list[float] = []  # The threshold, as an ordinal, of each node's `bound`.
 
     def search(self, method: Method) -> Search:
-        return search_for(self.scales, method, float(self.class_weights.sum()), self.whole)
+        cases, has_costs = float(self.class_weights.sum()), bool(len(self.costs.losses))
+        return search_for(self.scales, method, cases, self.whole, has_costs)
 
     def place_thresholds(self, tree: Tree, style: Threshold) -> None:
         """Give each new cut a threshold, which also decides the ranks that its node did not see."""

@@ -20,7 +20,7 @@ def may_split(search: Search, tree: Tree, node: int) -> bool:
         cases += tree.counts[at(node), label]
         most = max(most, tree.counts[at(node), label])
     deep: bool = tree.nodes[at(node)].depth >= search.max_depth
-    return cases - most > TIE and cases >= 2 * search.least and not deep
+    return cases - most > search.few_errors and cases >= 2 * search.least and not deep
 
 
 @inline

@@ -17,7 +17,7 @@ _FEW_RATE, _MANY_RATE = 0.25, 2.0
 def score_groups(search: Search, work: Work, input: int, start: int, end: int) -> None:
     """Score the entries from `start` to `end`. Among them, missing is one more category."""
     values = work.scores[input].values = _tabulate(search, work, input, start, end)
-    if values < 2:
+    if values < 2 or _too_sparse(search, work, input, values):
         return
     groups, merging = values, False
     if search.categories == EACH:
@@ -49,6 +49,15 @@ def score_groups(search: Search, work: Work, input: int, start: int, end: int) -
             return
         changed = _merge_closest(search, work, values, changed, any_small)
         groups -= 1
+
+
+@inline
+def _too_sparse(search: Search, work: Work, input: int, values: int) -> bool:
+    """With under two cases a category, a grouping of many is not worth the search."""
+    about = search.inputs[input]
+    if about.size <= MOST_MERGED or search.categories == EACH or not work.members[about.members].rank:
+        return False
+    return values > max(2.0, work.node[0].cases / 2) and is_penalised(search, work, input)
 
 
 @inline

@@ -18,6 +18,7 @@ EACH, GROUPED, BINARY = range(3)
 
 MOST_MERGED = 12  # More categories than this are lined up and cut in two, not merged in pairs.
 MOST_EMPTY = 64  # More empty branches than this become one.
+LEAST_CHARGE = 1.0  # Under thrifty pruning, a leaf must save more errors than this.
 _CROWDED = 0.3
 _MOST_TERMS = 2**20
 _UNLIMITED = 2**30
@@ -43,6 +44,7 @@ class Search(NamedTuple):
     blend: bool
     guards: bool
     least: float  # The fewest cases in a branch, less a hair.
+    few_errors: float  # A node with no more than these stays a leaf.
     small_node: float  # At a node with fewer cases than this,
     least_bits: float  # a test must gain so many bits in all.
     max_depth: int
@@ -67,8 +69,8 @@ class Work(NamedTuple):
     cut_losses: Array  # By entry, the impurity left by a cut after it; empty unless tracing.
 
 
-def search_for(scales: Sequence[Scale], method: Method, cases: float, whole: bool) -> Search:
-    """`whole` says that every weight, emphasis included, is a whole number."""
+def search_for(scales: Sequence[Scale], method: Method, cases: float, whole: bool, has_costs: bool) -> Search:
+    """`whole` says that every weight is a whole number."""
     inputs = np.zeros(len(scales), INPUT)
     sizes = inputs["size"] = np.array([scale.size for scale in scales], np.int32)
     ordered = inputs["ordered"] = np.array([scale.type.ordered for scale in scales], bool)
@@ -80,9 +82,10 @@ def search_for(scales: Sequence[Scale], method: Method, cases: float, whole: boo
     room = np.where(ordered, 0, sizes + 1)
     inputs["members"] = room.cumsum() - room
     blend = method.missing == "blend"
-    whole = whole and not (blend and inputs["has_missing"].any())
+    whole = whole and not has_costs and not (blend and inputs["has_missing"].any())
     terms = _terms(min(1 << int(cases).bit_length(), _MOST_TERMS) if whole else 1)
     criterion = {"gini": GINI, "error": ERROR}.get(method.criterion, ENTROPY)
+    thrifty = method.prune == "thrifty"
     return Search(
         criterion,
         method.criterion == "gain-ratio",
@@ -90,7 +93,8 @@ def search_for(scales: Sequence[Scale], method: Method, cases: float, whole: boo
         blend,
         bool(method.guards),
         max(method.min_cases - TIE, TIE),
-        cases * _SMALL_NODE_SHARE * (method.prune == "thrifty" and criterion == ENTROPY),
+        TIE + LEAST_CHARGE * (thrifty and not has_costs and not method.first),
+        cases * _SMALL_NODE_SHARE * (thrifty and criterion == ENTROPY),
         _BITS_PER_DOUBLING * math.log2(max(1.0, cases / _SMALL_TABLE)),
         _UNLIMITED if method.max_depth is None else min(int(method.max_depth), _UNLIMITED),
         2

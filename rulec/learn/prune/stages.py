@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from rulec.kernels import Array
+from rulec.learn.choose.search import LEAST_CHARGE
 from rulec.learn.converter import to_model
 from rulec.learn.options import Method
 from rulec.learn.problem import Problem
@@ -39,7 +40,7 @@ def pruned(
         if method.prune == "thrifty":
             # Chance offers more to a tree that has more noise and more rows to search through.
             noise = errors[tree.leaves()].sum() / cases
-            charge = max(1.0, _CHARGE_PER_ERROR_RATE * noise * math.log2(cases))
+            charge = max(LEAST_CHARGE, _CHARGE_PER_ERROR_RATE * noise * math.log2(cases))
         else:
             assert method.strength is not None
             charge = method.strength * cases
