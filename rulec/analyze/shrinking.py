@@ -16,6 +16,7 @@ from rulec.model.size import set_size
 _STEPS_A_QUESTION = 2_000  # A change that is harder than this to prove is not made.
 _MOST_CATEGORIES_TRIED = 64
 _MOST_ROUNDS = 4
+_MOST_RULES_FOR_ANOTHER_ROUND = 1_000  # On a long list it is slow and gains next to nothing.
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,8 @@ class Shrinker:
             before = entries
             entries = self._merged(entries)
             entries = self._pruned(self._widened(entries) if may_overlap else entries)
-            if entries == before:
-                break
+            if entries == before or len(entries) > _MOST_RULES_FOR_ANOTHER_ROUND:
+                return self._merged(entries)
         return entries
 
     def _start_pass(self, entries: list[Entry]) -> None:

@@ -4,6 +4,7 @@ from rulec.analyze.simplify import simplify
 from rulec.api.ruleset import RuleSet
 from rulec.cli.options import json_option, model_argument, output_option
 from rulec.cli.output import deliver, deliver_json
+from rulec.cli.progress import showing_progress
 from rulec.cli.proof_options import budget_option
 from rulec.model.size import size_of
 from rulec.read.models import load_model
@@ -25,7 +26,8 @@ def command(model_path: str, budget: int, output: str | None, as_json: bool) -> 
       rulec simplify tree.rules -o short.rules
     """
     model = load_model(model_path, quiet=True)
-    smaller = RuleSet(simplify(model, budget))
+    with showing_progress():
+        smaller = RuleSet(simplify(model, budget))
     before, after = size_of(model)._asdict(), size_of(smaller.model)._asdict()
     to_file = output not in (None, "-")
     if output and to_file:
