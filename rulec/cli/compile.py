@@ -1,5 +1,6 @@
 """rulec compile"""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,7 @@ def command(model_path: str, to: str | None, output: str | None, **options: Any)
         options["format"] = options["format"] or TABLE_FORMATS.get(suffix)
     refuse_to_overwrite(output, model_path)
     content = compile_model(load_model(model_path), to, **options)
-    if isinstance(content, bytes) and not output and click.get_binary_stream("stdout").isatty():
+    if isinstance(content, bytes) and not output and sys.stdout.isatty():
         raise RulecError("a workbook cannot be shown on a terminal", "name a file with -o")
     deliver(content, output)
     if to == "sql" and not options["dialect"] and not options["db"]:

@@ -89,7 +89,7 @@ class Dialect:
             )
         if self.prefers_upper and re.fullmatch("[a-z_][a-z0-9_$]*", name):
             name = name.upper()
-        opening, closing = self.quotes
+        opening, closing = self.quotes[0], self.quotes[1]
         if self.backslashes_in_names:
             return opening + name.replace("\\", "\\\\").replace(closing, "\\" + closing) + closing
         return opening + name.replace(closing, closing * 2) + closing

@@ -79,6 +79,15 @@ def test_values_arrive_exactly(engine):
     assert (int(row["big"]), row["d"]) == (2**53 + 1, date(2027, 1, 31))
 
 
+@on("duckdb", "mysql", "clickhouse")
+def test_an_enum_arrives_as_its_labels_and_is_tested_as_text(engine):
+    table = engine.table("x Enum('low', 'high')", "'high'")
+    assert fetched(engine, table).to_pylist() == [{"x": "high"}]
+    rules = rulec.parse('input x: text decision d: text if x in {"high", "other"} then "yes"')
+    for how in ({"db": engine.url}, {"dialect": engine.name}):
+        assert engine.rows(rules.compile("sql", table=table, **how))[0]["prediction"] == "yes"
+
+
 @on("sqlite")
 def test_a_sqlite_column_takes_the_one_type_that_holds_its_cells(engine):
     table = engine.table("a, b, c", "1, 1, 0.1", "2, 2.5, ''")

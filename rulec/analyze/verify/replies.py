@@ -166,7 +166,7 @@ def _replies(
         return values if type is Type.TEXT else list(map(CELL_READERS[type], values))
 
     if decision.hit.gives_list:
-        predictions = [text and json.loads(text) for text in cells(*added.predictions, Type.TEXT)]
+        predictions = [text and json.loads(text) for text in cells(added.predictions[0], Type.TEXT)]
     else:
         outputs = zip(*map(cells, added.predictions, decision.answer_types), strict=True)
         predictions = [

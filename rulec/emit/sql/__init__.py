@@ -1,11 +1,12 @@
 """The SQL target."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from rulec.data.dialect import DEFAULT_DIALECT, Dialect, Stored, dialect_named
 from rulec.emit.sql.statements import Selector, within_limits
 from rulec.errors import RulecError, suggest
 from rulec.model.decisions import Model
+from rulec.model.inputs import Input
 
 FORMS = ("expression", "select", "view", "dbt")
 
@@ -31,7 +32,9 @@ def emit_sql(
     engine, stored = dialect_named(dialect or DEFAULT_DIALECT), None
     source = engine.table(table) if table else ""
     if db is not None:
-        engine, source, stored = _real_table(db, table, engine if dialect else None)
+        engine, source, stored = _real_table(
+            db, table, engine if dialect else None, model.inputs_of(final), columns or {}
+        )
     selector = Selector.of(model, final, engine, columns or {}, stored)
     if form == "expression":
         return within_limits(engine, selector.expression(column) + "\n", is_statement=False)
@@ -68,9 +71,14 @@ def _check_form(
 
 
 def _real_table(
-    url: str, table: str | None, asked: Dialect | None
+    url: str,
+    table: str | None,
+    asked: Dialect | None,
+    inputs: Sequence[Input],
+    mapped: Mapping[str, str],
 ) -> tuple[Dialect, str, dict[str, Stored] | None]:
     from rulec.data.database import connect
+    from rulec.emit.sql.real_table import checked_columns
 
     with connect(url) as database:
         dialect = database.dialect
@@ -81,4 +89,4 @@ def _real_table(
             )
         if table is None:
             return dialect, "", None
-        return dialect, database.relation(table), database.columns(table)
+        return dialect, database.relation(table), checked_columns(database, table, inputs, mapped)

@@ -158,6 +158,13 @@ def test_a_column_that_cannot_hold_the_input_is_refused(engine):
         answers(engine, sides("number", 1), "DATE", [], fitted=True)
 
 
+@on("sqlite", "mysql")
+@pytest.mark.parametrize(("type", "threshold"), [("number", 1), ("date", "2027-01-01")])
+def test_fitting_refuses_text_that_would_pass_for_missing(engine, type, threshold):
+    with pytest.raises(RulecError, match="cannot read 'soon' in column 'x'"):
+        answers(engine, sides(type, threshold), "text", ["''", "'NA'", "'soon'"], fitted=True)
+
+
 @on("sqlite", "duckdb", "postgres", "mysql", "clickhouse")
 def test_fitting_forgives_letter_case_and_keeps_clear_of_the_tables_columns(engine):
     table = engine.table("x INT, prediction INT", "7, 1")

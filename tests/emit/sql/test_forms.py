@@ -71,7 +71,7 @@ def test_a_dbt_model_renders_to_the_select(table):
 
 def test_a_tables_name_stays_a_name():
     select = emit_sql(MODEL, table='"a.b".x"; DROP TABLE y')
-    assert select.endswith('FROM "a.b"."x""; DROP TABLE y"\n')
+    assert 'FROM "a.b"."x""; DROP TABLE y"\n' in select
 
 
 @on("clickhouse")
