@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "rulec"
-LAYERS = ["model", "data", "plan", "read", "emit", "learn", "analyze", "api", "cli"]
+LAYERS = ["model", "data", "plan", "read", "emit", "learn", "analyze", "warehouse", "api", "cli"]
 HEAVY = {"numpy", "numba", "pyarrow", "duckdb", "pandas", "rich"}
 
 

@@ -30,14 +30,9 @@ def evaluate(
     weight: str | None = None,
 ) -> Evaluation:
     """`target` names the column of known answers; by default it has the decision's name."""
-    final = model.decision(decision)
-    if final.hit.gives_list or len(final.answer_types) > 1:
-        raise RulecError(
-            f"{final.name!r} gives several values, so it has no one error rate",
-            "evaluate a decision with one output and one answer a row",
-        )
+    final = measurable(model, decision)
     source = open_source(data, reading or ReadOptions())
-    target = _target_column(source, target, final)
+    target = target_column(source, target, final)
     types = {target: final.answer_types[0]} | ({} if weight is None else {weight: Type.NUMBER})
     types |= input_types(model, final.name, columns)
     scorer = Scorer(model, final.name)
@@ -50,6 +45,16 @@ def evaluate(
         unlabelled += int(batch.table[target].missing().sum())
     scorer.report()
     return concluded(tally, unlabelled, final, target, source.name)
+
+
+def measurable(model: Model, decision: str | None) -> Decision:
+    final = model.decision(decision)
+    if final.hit.gives_list or len(final.answer_types) > 1:
+        raise RulecError(
+            f"{final.name!r} gives several values, so it has no one error rate",
+            "evaluate a decision with one output and one answer a row",
+        )
+    return final
 
 
 def concluded(
@@ -86,7 +91,7 @@ def tally_scores(
     return tally
 
 
-def _target_column(source: Source, target: str | None, decision: Decision) -> str:
+def target_column(source: Source, target: str | None, decision: Decision) -> str:
     if target is not None:
         return source.find(target)
     try:

@@ -11,16 +11,16 @@ def learn(data: Any, target: str, **options: Any) -> RuleSet:
     """Learn rules for the column `target` of a file, a data frame or a database table.
 
     Options are those of `rulec learn`, with `_` for `-`: `compact=True`, `max_rules=10`,
-    `exclude=["id"]`, `cost={"fraud:fine": 20}`, `type={"zip": "text"}`.
+    `exclude=["id"]`, `cost={"fraud:fine": 20}`, `type={"zip": "text"}`. The rows of a Spark
+    DataFrame or a DuckDB relation are counted where they are.
     """
-    from rulec.api.learning import learn_in_memory
-    from rulec.data.sources import open_source
+    from rulec.api.placing import learn_anywhere
     from rulec.learn.request import checked_request
 
     if (keep := options.get("keep")) is not None:
         options["keep"] = (keep if isinstance(keep, RuleSet) else load(keep)).model
     request = checked_request(options)
-    summary = learn_in_memory(open_source(data, request.reading), target, request)
+    summary = learn_anywhere(data, target, request)
     several = len(summary.model.decisions) > 1
     return RuleSet(summary.model, summary.decision if several else None, summary)
 

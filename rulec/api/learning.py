@@ -33,8 +33,7 @@ def learn_in_memory(source: Source, target: str, request: Request) -> Summary:
     kept = Kept.of(request.steering.keep, roles.target) if request.steering.keep else None
     if kept:
         roles = kept.typed(roles)
-    names = [*roles.inputs, roles.target, *([] if roles.weight is None else [roles.weight])]
-    table = source.infer(names, roles.types, roles.target)
+    table = source.infer(roles.used, roles.types, roles.target)
     return learn_from_table(table, roles, request, kept, kept.columns(source) if kept else None)
 
 

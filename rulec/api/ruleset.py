@@ -55,11 +55,11 @@ class RuleSet:
         weight: str | None = None,
         **reading: Any,
     ) -> "Evaluation":
-        from rulec.analyze.evaluate import evaluate
         from rulec.data.options import ReadOptions
+        from rulec.warehouse.evaluation import evaluate_anywhere
 
         options = ReadOptions(**reading)
-        return evaluate(self.model, data, options, target, self.decision, columns, weight)
+        return evaluate_anywhere(self.model, data, options, target, self.decision, columns, weight)
 
     def explain(self, row: Mapping[str, Any]) -> "Explanation":
         from rulec.analyze.explain import explain
@@ -100,6 +100,16 @@ class RuleSet:
 
         require_sound(self.model, self.decision)
         return to_polars(self.model, self.decision)
+
+    def to_spark(
+        self, column: str = "prediction", *, columns: Mapping[str, str] | None = None
+    ) -> Any:
+        """A Spark Column of the prediction, or of `confidence`, `rule` or `p_<class>`."""
+        from pyspark.sql.functions import expr
+
+        return expr(self.compile("sql", dialect="spark", column=column, columns=columns)).alias(
+            column
+        )
 
     def save(self, path: FilePath) -> None:
         """Write a rule file or, as the name's ending says, a decision table or DMN."""

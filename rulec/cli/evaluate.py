@@ -1,6 +1,5 @@
 import click
 
-from rulec.analyze.evaluate import evaluate
 from rulec.analyze.evaluation_text import evaluation_text
 from rulec.analyze.recount import recounted
 from rulec.api.ruleset import RuleSet
@@ -17,6 +16,7 @@ from rulec.cli.progress import showing_progress
 from rulec.data.options import ReadOptions
 from rulec.errors import RulecError
 from rulec.read.models import load_model
+from rulec.warehouse.evaluation import evaluate_anywhere
 
 
 @click.command("evaluate")
@@ -55,7 +55,7 @@ def command(
         )
     model = load_model(model_path)
     with showing_progress():
-        evaluation = evaluate(model, data, reading, target, decision, columns, weight)
+        evaluation = evaluate_anywhere(model, data, reading, target, decision, columns, weight)
     if update:
         updated, output = output or model_path, None
         RuleSet(recounted(model, evaluation)).save(updated)

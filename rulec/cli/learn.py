@@ -64,6 +64,14 @@ def _columns(name: str, help: str) -> Callable[[Any], Any]:
 @click.option("--trace", is_flag=True, help="Show the working, as a textbook would.")
 @click.option("--seed", type=int, help="For the options that sample.")
 @click.option("--threads", type=int, help="By default, one for each core.")
+@click.option(
+    "--in-database/--no-in-database",
+    default=None,
+    help="Count the rows where they are; the default for a file too large for memory.",
+)
+@click.option(
+    "--fetch-rows", type=int, metavar="N", help="Finish in memory once N rows in all are left."
+)
 @data_options
 @json_option
 def command(

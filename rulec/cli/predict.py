@@ -15,12 +15,17 @@ from rulec.cli.options import (
 from rulec.cli.output import Exit, refuse_to_overwrite
 from rulec.cli.progress import showing_progress
 from rulec.data.options import ReadOptions
+from rulec.errors import RulecError
 
 
 @click.command("predict")
 @model_argument
 @click.argument("data")
 @output_option
+@click.option(
+    "--into", metavar="TABLE", help="With --db, write the scores to this new table there."
+)
+@click.option("--replace", is_flag=True, help="With --into, replace the table if it exists.")
 @click.option("--proba", is_flag=True, help="Add each class's probability, as p_<class>.")
 @prefix_option
 @decision_option
@@ -30,6 +35,8 @@ def command(
     model_path: str,
     data: str,
     output: str | None,
+    into: str | None,
+    replace: bool,
     proba: bool,
     prefix: str | None,
     decision: str | None,
@@ -46,15 +53,27 @@ def command(
       rulec predict golf.rules golf.csv
       rulec predict churn.rules customers.parquet --proba -o scored.parquet
       rulec predict loans.rules applications.xlsx --map income="Annual income"
+      rulec predict churn.rules customers --db postgresql://me@host/shop --into churn_scores
     """
     from rulec.data.sources import open_source
     from rulec.plan.results import write_scored
     from rulec.read.models import load_model
 
     refuse_to_overwrite(output, model_path, data)
-    model, source = load_model(model_path), open_source(data, reading)
-    destination = sys.stdout.buffer if output is None or output == "-" else output
-    with showing_progress():
-        invalid = write_scored(model, source, destination, decision, columns, prefix, proba)
+    if into is not None and output is not None:
+        raise RulecError("--into and -o are two places for the scores", "leave one out")
+    if replace and into is None:
+        raise RulecError("--replace applies only to --into", "leave it out")
+    model = load_model(model_path)
+    if into is not None:
+        from rulec.warehouse.scoring import score_into
+
+        invalid = score_into(model, data, reading, into, replace, decision, columns, prefix, proba)
+        click.echo(f"Wrote the table {into}.", err=True)
+    else:
+        source = open_source(data, reading)
+        destination = sys.stdout.buffer if output is None or output == "-" else output
+        with showing_progress():
+            invalid = write_scored(model, source, destination, decision, columns, prefix, proba)
     if invalid:
         sys.exit(Exit.FINDING)

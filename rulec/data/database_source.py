@@ -5,18 +5,25 @@ from collections.abc import Iterator, Sequence
 from rulec.data.database import connect
 from rulec.data.options import ReadOptions
 from rulec.data.source import Chunk, Source
+from rulec.errors import RulecError
+
+
+def source_name(table_or_query: object) -> str:
+    if not isinstance(table_or_query, str):
+        raise RulecError("with a database, the data is a table's name or a query", "give one")
+    return "the query" if len(table_or_query) > 60 or "\n" in table_or_query else table_or_query
 
 
 class DatabaseSource(Source):
     spelled = True  # Tables loaded from CSV files often hold nothing but text.
 
     def __init__(self, url: str, table_or_query: str, reading: ReadOptions) -> None:
+        name = source_name(table_or_query)
         self._url = url
         self._table_or_query = table_or_query
         with connect(url) as database:
             header = list(database.columns(table_or_query))
-        is_query = len(table_or_query) > 60 or "\n" in table_or_query
-        super().__init__("the query" if is_query else table_or_query, reading, header)
+        super().__init__(name, reading, header)
 
     def _chunks(self, positions: Sequence[int]) -> Iterator[Chunk]:
         names = [self.header[position] for position in positions]

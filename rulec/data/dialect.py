@@ -79,6 +79,7 @@ class Dialect:
     read: dict[str, dict[str, str]]
     fitted: dict[str, dict[str, str]]
     let: dict[str, str]
+    counting: dict[str, str]
 
     def quote(self, name: str) -> str:
         """A column's name, or one part of a table's."""

@@ -24,8 +24,11 @@ def check_columns(count: int, source: str) -> None:
 def check_categories(column: "Column") -> None:
     """Refuse to learn from a text column whose rules would have to list too many values."""
     if len(column.categories) > MAX_CATEGORIES:
-        raise RulecError(
-            f"column {column.name!r} has {len(column.categories):,} different values, "
-            f"and the limit is {MAX_CATEGORIES:,}",
-            "group them, or leave the column out with --exclude",
-        )
+        raise too_many_categories(column.name, len(column.categories))
+
+
+def too_many_categories(column: str, count: int) -> RulecError:
+    return RulecError(
+        f"column {column!r} has {count:,} different values, and the limit is {MAX_CATEGORIES:,}",
+        "group them, or leave the column out with --exclude",
+    )

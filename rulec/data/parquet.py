@@ -36,6 +36,13 @@ class ParquetSource(Source):
         keys = dict.fromkeys(key for partition in self._partitions for key in partition)
         self._fields = [*schema, *(pa.field(k, pa.string()) for k in keys if k not in schema.names)]
         super().__init__(name, reading, [field.name for field in self._fields])
+        self.rows_known = self._rows
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the files alone hold the table, under names that any engine can tell apart."""
+        distinct = len({name.casefold() for name in self.header}) == len(self.header)
+        return distinct and self.names == self.header and not any(self._partitions)
 
     def _chunks(self, positions: Sequence[int]) -> Iterator[Chunk]:
         fields = {at: self._fields[at] for at in positions}

@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rulec.data.arrays import Mask, nulls, one_chunk, to_arrow, to_numpy
+from rulec.errors import Place, RulecError
 
 # A column as a source holds it.
 Cells: TypeAlias = NDArray[Any] | pa.Array | pa.ChunkedArray | list[Any]
@@ -19,6 +20,13 @@ _STRINGS = {pa.string().id, pa.large_string().id, pa.string_view().id}
 
 class Unreadable(Exception):
     """The cells are of a kind that rules cannot test, which the message names."""
+
+    def error(self, column: str, source: str) -> RulecError:
+        return RulecError(
+            f"column {column!r} holds {self}, which rules cannot test",
+            "convert it to numbers, text or dates, or leave it out with --exclude",
+            Place(source),
+        )
 
 
 @dataclass(frozen=True, eq=False)

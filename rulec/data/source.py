@@ -60,6 +60,7 @@ class Source(ABC):
 
     # Whether the format has no types, so that numbers and booleans can only be spelled out.
     spelled = False
+    rows_known: int | None = None  # How many rows there are, where the format tells.
     separator = ","
 
     def __init__(
@@ -182,6 +183,13 @@ class Source(ABC):
             yield Batch(table, chunk.fraction, self.header, chunk)
             start += chunk.rows
 
+    def cell_batches(self, names: Sequence[str]) -> Iterator[tuple[pa.Table, float | None]]:
+        """The user's own cells in these columns, each batch with the fraction that is read."""
+        positions = [self._positions[name] for name in names]
+        for chunk in self._chunks(sorted(positions)):
+            cells = [_as_arrow(chunk.columns[position]) for position in positions]
+            yield pa.Table.from_arrays(cells, names=list(names)), chunk.fraction
+
     @cached_property
     def _names_by_key(self) -> dict[str, list[str]]:
         by_key: dict[str, list[str]] = {}
@@ -236,11 +244,7 @@ class Source(ABC):
             problem = f"column {name!r}, row {row + 1}: {fault.problem}"
             raise RulecError(problem, fault.fix, self._place(row)) from None
         except Unreadable as kind:
-            raise RulecError(
-                f"column {name!r} holds {kind}, which rules cannot test",
-                "convert it to numbers, text or dates, or leave it out with --exclude",
-                Place(self.name),
-            ) from None
+            raise kind.error(name, self.name) from None
 
     def _totals_row(self, chunk: Chunk) -> Mask | None:
         """The last row, if a sheet's first column calls it, and only it, a total."""

@@ -28,12 +28,10 @@ def open_source(data: Any, reading: ReadOptions | None = None) -> Source:
     if reading.db is not None:
         from rulec.data.database_source import DatabaseSource
 
-        if not isinstance(data, str):
-            raise RulecError("with a database, the data is a table's name or a query", "give one")
-        _refuse_layout(reading, "a database")
+        refuse_layout(reading, "a database")
         return DatabaseSource(reading.db, data, reading)
     if not isinstance(data, str | os.PathLike):
-        _refuse_layout(reading, "a table in memory")
+        refuse_layout(reading, "a table in memory")
         return memory_source(data, reading)
     name = os.fspath(data)
     if "://" in name and not os.path.lexists(name):
@@ -68,25 +66,25 @@ def _open_file(path: FilePath, name: str, reading: ReadOptions) -> Source:
     if start.startswith(_WORKBOOK_STARTS):
         from rulec.data.sheets import SheetSource
 
-        _refuse_layout(reading, "a workbook", but=("sheet", "header_row"))
+        refuse_layout(reading, "a workbook", but=("sheet", "header_row"))
         return SheetSource(path, name, reading)
     if re.match(rb"PAR1([\0-\x08\x15]|$)", start) or name.lower().endswith(".parquet"):
         from rulec.data.parquet import ParquetSource
 
-        _refuse_layout(reading, "Parquet")
+        refuse_layout(reading, "Parquet")
         return ParquetSource(path, name, reading)
     if _JSON_START.match(start) or _JSON_NAME.search(name):
         from rulec.data.json_lines import JsonSource
 
-        _refuse_layout(reading, "JSON")
+        refuse_layout(reading, "JSON")
         return JsonSource(path, name, reading)
     from rulec.data.csv_source import CsvSource
 
-    _refuse_layout(reading, "a CSV file", but=("separator", "encoding", "header_row"))
+    refuse_layout(reading, "a CSV file", but=("separator", "encoding", "header_row"))
     return CsvSource(path, name, reading)
 
 
-def _refuse_layout(reading: ReadOptions, kind: str, but: tuple[str, ...] = ()) -> None:
+def refuse_layout(reading: ReadOptions, kind: str, but: tuple[str, ...] = ()) -> None:
     for option in ("sheet", "separator", "encoding", "header_row"):
         if option not in but and getattr(reading, option) is not None:
             raise RulecError(f"--{option.replace('_', '-')} does not apply to {kind}", "drop it")

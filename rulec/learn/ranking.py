@@ -28,19 +28,6 @@ def rank_column(column: Column, weights: Array | None = None) -> Ranked:
     return rank_by_sorting(column, weights)
 
 
-def rank_on(scale: Scale, column: Column) -> Ranked:
-    """Rank some rows on the scale of their whole table. A value between two takes the upper."""
-    if scale.type.ordered:
-        places = scale.ordinals().searchsorted(_comparable(column, column.values))
-        ranks = np.where(column.missing(), 0, np.minimum(places + 1, scale.size))
-    else:
-        rank_of = {value: rank for rank, value in enumerate(scale.categories, 1)}
-        ranks = np.array([rank_of.get(value, 0) for value in (*column.categories, None)])[
-            column.values
-        ]
-    return Ranked(scale, ranks.astype(np.uint32))
-
-
 def rank_by_hashing(column: Column, weights: Array | None, ids: Array) -> Ranked | None:
     """Give each row its value's id, and return ranks by id; None if there are many values."""
     values = column.values

@@ -10,7 +10,7 @@ from rulec.data.options import ReadOptions
 from rulec.errors import RulecError, suggest
 from rulec.learn import options
 from rulec.learn.options import ALGORITHMS, Method
-from rulec.learn.steering import Steering, Testing
+from rulec.learn.steering import Placement, Steering, Testing
 from rulec.model.types import Type
 
 CHOICES: dict[str, tuple[str, ...]] = {
@@ -38,6 +38,7 @@ _RANGES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "folds": _whole_from(2),
     "threads": _whole_from(1),
     "seed": _whole_from(0),
+    "fetch_rows": _whole_from(0),
 }
 _TREE_ONLY = (
     *("algorithm", "criterion", "categories", "prune", "confidence", "strength", "guards"),
@@ -50,6 +51,7 @@ class Request:
     method: Method
     steering: Steering
     testing: Testing
+    placement: Placement
     reading: ReadOptions
     trace: Callable[[str], None] | None
 
@@ -61,7 +63,7 @@ def flag(option: str) -> str:
 def checked_request(raw: Mapping[str, Any]) -> Request:
     """Sort options by name into their groups. None stands for an option that was not given."""
     given = {name: value for name, value in raw.items() if value is not None}
-    groups = (Method, Steering, Testing, ReadOptions)
+    groups = (Method, Steering, Testing, Placement, ReadOptions)
     names: dict[type, set[str]] = {group: {each.name for each in fields(group)} for group in groups}
     known = {"algorithm", "trace"}.union(*names.values())
     for name, value in given.items():
@@ -74,6 +76,8 @@ def checked_request(raw: Mapping[str, Any]) -> Request:
 
     if given.get("frontier"):
         given["compact"] = True
+    if "fetch_rows" in given and not given.setdefault("in_database", True):
+        raise RulecError("--fetch-rows does not go with --no-in-database", "leave one out")
     method = replace(ALGORITHMS[given.get("algorithm", "default")], **part(Method))
     _refuse_conflicts(method, given)
     trace = given.get("trace")
@@ -81,6 +85,7 @@ def checked_request(raw: Mapping[str, Any]) -> Request:
         method,
         Steering(**part(Steering)),
         Testing(**part(Testing)),
+        Placement(**part(Placement)),
         ReadOptions(**part(ReadOptions)),
         print if trace is True else trace or None,
     )

@@ -20,6 +20,11 @@ class Roles:
     first: tuple[str, ...]
     asked_for: frozenset[str]  # Named by the user, and so never dropped as identifiers.
 
+    @property
+    def used(self) -> list[str]:
+        """Every column that must be read."""
+        return [*self.inputs, self.target, *([] if self.weight is None else [self.weight])]
+
 
 def assign_roles(source: Source, target: str, request: Request) -> Roles:
     steering = request.steering

@@ -29,3 +29,11 @@ class Testing:
     holdout: float | None = None
     folds: int | None = None
     frontier: bool = False
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where the rows are counted. With neither of these set, the data decides."""
+
+    in_database: bool | None = None
+    fetch_rows: int | None = None

@@ -1,8 +1,10 @@
 """Columns that would mislead a learner: identifiers, and copies of the target."""
 
 import re
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rulec.data.table import Column
 from rulec.learn.training import Training
@@ -42,19 +44,26 @@ def is_identifier(column: Column) -> bool:
 
 
 def warn_of_leaks(training: Training, learned: Decision) -> None:
-    rows = len(training.labels)
-    if rows < _FEWEST_ROWS or len(training.classes) < 2 or not _nearly_faultless(learned, training):
-        return
-    baseline = rows - np.bincount(training.labels).max()
+    for column in training.inputs if _nearly_faultless(learned, training) else ():
+        if (counts := _counts_as_copy(column, training)) is not None:
+            warn_if_copy(column.name, training.output.name, counts)
+
+
+def most_values_of_a_copy(classes: int, rows: int) -> int:
+    return max(classes + 1, min(4 * classes, rows // 10))
+
+
+def warn_if_copy(column: str, target: str, counts: NDArray[Any]) -> None:
+    """`counts` are the rows by the column's value and by class."""
+    rows = counts.sum()
+    errors, baseline = rows - counts.max(axis=1).sum(), rows - counts.sum(axis=0).max()
     allowed = min(_COPY_ERROR * rows, _COPY_ERROR_BESIDE_BASELINE * baseline)
-    for column in training.inputs:
-        errors = _errors_as_copy(column, training)
-        if errors is not None and errors <= allowed:
-            notice(
-                f"warning: {column.name!r} alone gives {training.output.name!r} on "
-                f"{1 - errors / rows:.1%} of the rows, which suggests leakage. If it is not known "
-                "when the decision is made, leave it out with --exclude."
-            )
+    if rows >= _FEWEST_ROWS and baseline and errors <= allowed:
+        notice(
+            f"warning: {column!r} alone gives {target!r} on {1 - errors / rows:.1%} of the rows, "
+            "which suggests leakage. If it is not known when the decision is made, leave it out "
+            "with --exclude."
+        )
 
 
 def _nearly_faultless(learned: Decision, training: Training) -> bool:
@@ -69,10 +78,10 @@ def _nearly_faultless(learned: Decision, training: Training) -> bool:
     return True
 
 
-def _errors_as_copy(column: Column, training: Training) -> int | None:
-    """The errors of each value's commonest class; None if there are too many values for a copy."""
+def _counts_as_copy(column: Column, training: Training) -> NDArray[Any] | None:
+    """The rows by value and class; None if there are too many values for a copy."""
     classes, rows = len(training.classes), len(column)
-    most_values = max(classes + 1, min(4 * classes, rows // 10))
+    most_values = most_values_of_a_copy(classes, rows)
     codes = column.values
     if column.type.ordered:
         if len(set(codes[: 10 * most_values].tolist())) > most_values and column.blank is None:
@@ -83,5 +92,4 @@ def _errors_as_copy(column: Column, training: Training) -> int | None:
     if codes.max() >= most_values:
         return None
     cells = (codes.astype(np.intp) + 1) * classes + training.labels
-    counts = np.bincount(cells, minlength=(most_values + 1) * classes).reshape(-1, classes)
-    return int(rows - counts.max(axis=1).sum())
+    return np.bincount(cells, minlength=(most_values + 1) * classes).reshape(-1, classes)

@@ -11,7 +11,7 @@ from rulec.learn.options import Threshold
 from rulec.model.types import Type
 
 _SECOND = 10**6
-_CLOCK_STEPS = (86_400 * _SECOND, 3_600 * _SECOND, 60 * _SECOND, _SECOND, 1_000)
+CLOCK_STEPS = (86_400 * _SECOND, 3_600 * _SECOND, 60 * _SECOND, _SECOND, 1_000)
 
 
 def thresholds(
@@ -46,7 +46,7 @@ def roundest(type: Type, low: float, high: float) -> float:
         return midpoint(low, high)
     middle = (low + high) // 2 if isinstance(low, int) else low / 2 + high / 2
     if type is Type.DATETIME:
-        on_the_clock = ((middle + step // 2) // step * step for step in _CLOCK_STEPS)
+        on_the_clock = ((middle + step // 2) // step * step for step in CLOCK_STEPS)
         return next((moment for moment in on_the_clock if low < moment < high), middle)
     if low < 0 < high:
         return abs(low) * 0

@@ -1,15 +1,17 @@
 """Learning from counts alone gives the rules that learning from rows does."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
-from rulec.errors import RulecError
-from rulec.learn.levels import ValueCounts, learn_by_levels
+from rulec.learn.choose.search import ENTRY
+from rulec.learn.levels import Fetched, tree_by_levels
 from rulec.learn.options import ALGORITHMS, Method
 from rulec.learn.paths import Paths
 from rulec.learn.problem import Problem
+from rulec.learn.prune.stages import finished_model
 from rulec.learn.ranking import rank_column
 from rulec.learn.trees import learn_tree
 from tests.learn.tables import random_training, rows_of
@@ -26,11 +28,9 @@ class PlainCounter:
         )
         totals = np.bincount(table.labels, self.weights)
         self.problem = Problem(scales, table.output, totals, costs=table.costs)
-        self.scans = 0
 
     def leaf_by_row(self, tree):
-        self.scans += 1
-        paths = Paths(self.problem, tree, "route")
+        paths = Paths(self.problem, tree.trimmed(), "route")
         leaves = []
         for row in self.rows:
             (leaf,) = (
@@ -41,24 +41,30 @@ class PlainCounter:
             leaves.append(leaf)
         return np.array(leaves)
 
-    def count_values(self, tree, leaves):
+    def count_level(self, tree, leaves, split):
         at = self.leaf_by_row(tree)
-        totals = {}
-        for row in np.isin(at, leaves).nonzero()[0]:
-            for input, ranks in enumerate(self.ranks):
-                key = (at[row], input, ranks[row], self.table.labels[row])
-                totals[key] = totals.get(key, 0) + self.weights[row]
-        yield ValueCounts(*np.array(list(totals)).T, np.array(list(totals.values())))
+        small = [leaf for leaf in leaves if (at == leaf).sum() <= self.fetch_rows]
+        for leaf in (leaf for leaf in leaves if leaf not in small):
+            split(leaf, dict(enumerate(self.entries(ranks, at == leaf) for ranks in self.ranks)))
+        return small
 
-    def count_leaves(self, tree, roots):
-        counts = np.zeros_like(tree.counts)
-        np.add.at(counts, (self.leaf_by_row(tree), self.table.labels), self.weights)
+    def entries(self, ranks, rows):
+        totals = {}
+        for row in rows.nonzero()[0]:
+            key = (ranks[row], self.table.labels[row])
+            totals[key] = totals.get(key, 0) + self.weights[row]
+        return np.array([(weight, *key) for key, weight in sorted(totals.items())], ENTRY)
+
+    def count_leaves(self, tree, trial, roots):
+        counts = np.zeros_like(trial.counts)
+        np.add.at(counts, (self.leaf_by_row(trial), self.table.labels), self.weights)
         return counts
 
     def fetch(self, tree, leaves):
-        small = leaves[tree.counts[leaves].sum(axis=1) <= self.fetch_rows]
-        at = self.leaf_by_row(tree) if len(small) else None
-        return {leaf: self.table.take(at == leaf) for leaf in small.tolist()}
+        at = self.leaf_by_row(tree)
+        for rows, leaf in ((at == leaf, leaf) for leaf in leaves):
+            ranks = [each[rows] for each in self.ranks]
+            yield Fetched(ranks, self.table.labels[rows], self.weights[rows]), {leaf: rows.sum()}
 
 
 METHODS = [
@@ -80,18 +86,5 @@ def test_counts_give_the_rules_that_rows_do(seed, fetch_rows):
         classes = len(table.classes)
         table = replace(table, costs=(1 - np.eye(classes)) * np.arange(1, classes + 1)[:, None])
     method, counter = METHODS[seed % len(METHODS)], PlainCounter(table, fetch_rows)
-    assert learn_by_levels(counter.problem, method, counter) == learn_tree(table, method)
-
-
-@pytest.mark.parametrize(
-    ("method", "named"),
-    [
-        (ALGORITHMS["c45"], "--missing blend"),
-        (ALGORITHMS["cart"], "without --strength"),
-        (Method(prune="reduced-error"), "reduced-error"),
-    ],
-)
-def test_options_that_need_rows_are_refused_by_name(method, named):
-    counter = PlainCounter(random_training(0), 0)
-    with pytest.raises(RulecError, match=named):
-        learn_by_levels(counter.problem, method, counter)
+    pruned_tree = partial(tree_by_levels, counter.problem, counter=counter)
+    assert finished_model(counter.problem, method, pruned_tree) == learn_tree(table, method)

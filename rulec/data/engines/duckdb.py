@@ -44,8 +44,25 @@ class DuckDB(Database):
         self.connection.execute(sql)
 
     def _batches(self, sql: str) -> Iterator[pa.RecordBatch]:
-        reader = self.connection.sql(sql).to_arrow_reader(BATCH_ROWS)
+        reader = self._result(sql).to_arrow_reader(BATCH_ROWS)
         return at_least_one(reader, reader.schema)
+
+    def _result(self, sql: str) -> duckdb.DuckDBPyRelation:
+        return self.connection.sql(sql)
+
+
+class LentRelation(DuckDB):
+    """A relation does not give its connection away, but runs queries on itself as a `view`."""
+
+    def __init__(self, relation: duckdb.DuckDBPyRelation, view: str) -> None:
+        Database.__init__(self, Url("duckdb", "duckdb", ""))
+        self._is_borrowed, self._relation, self._view = True, relation, view
+
+    def _execute(self, sql: str) -> None:
+        self._result(sql)
+
+    def _result(self, sql: str) -> duckdb.DuckDBPyRelation:
+        return self._relation.query(self._view, sql)
 
 
 open_url = DuckDB

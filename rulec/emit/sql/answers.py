@@ -14,7 +14,7 @@ from rulec.emit.sql.search import Search
 from rulec.emit.sql.votes import voted
 from rulec.model.decisions import Decision, Model
 from rulec.model.rules import Ref
-from rulec.model.types import Type
+from rulec.model.types import Type, Value
 
 _DEPTH_OF_STEPS = 2
 _LONG_EXPRESSION = 15_000
@@ -77,10 +77,12 @@ class Answers:
         members = [dialect.member.format(name=name, position=at + 1) for at in range(len(parts))]
         return self._whole(search.first(packed), packed), members
 
-    def _literal(self, part: Part, case: int | str | None) -> str:
+    def _value(self, part: Part, case: int | str | None) -> Value | None:
         """A part's value for a rule's index, for no rule, or for an input that is invalid."""
-        value = part.if_invalid(case) if isinstance(case, str) else part.value(self.decision, case)
-        return self.dialect.literal(value, part.type(self.decision))
+        return part.if_invalid(case) if isinstance(case, str) else part.value(self.decision, case)
+
+    def _literal(self, part: Part, case: int | str | None) -> str:
+        return self.dialect.literal(self._value(part, case), part.type(self.decision))
 
     @cached_property
     def _positions(self) -> dict[int | str | None, int]:
@@ -91,6 +93,9 @@ class Answers:
     def position(self) -> str:
         found = self._search.first(lambda index: str(self._positions[index]))
         return self._whole(found, lambda name: str(self._positions[name]))
+
+    def by_position(self, part: Part) -> list[Value | None]:
+        return [self._value(part, each) for each in self._positions]
 
     def _looked_up(self, part: Part, position: str) -> str:
         items = [self._literal(part, each) for each in self._positions]

@@ -1,6 +1,6 @@
 """Pessimistic pruning with subtree raising, for rows that are counted elsewhere, in batches."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -24,10 +24,20 @@ LeafCounter = Callable[[Tree, Array], Array]
 
 
 def prune_by_levels(
-    view: Pessimism, tree: Tree, count_leaves: LeafCounter, working: Working | None = None
+    view: Pessimism,
+    tree: Tree,
+    count_leaves: LeafCounter,
+    working: Working | None = None,
+    pruned: Iterable[int] = (),
 ) -> Tree:
-    """Each round counts once, for all the nodes whose children are pruned by then."""
+    """Each round counts once, for all the nodes whose children are pruned by then.
+
+    The subtrees at the `pruned` nodes have been already.
+    """
     settled: dict[int, float] = {}  # The estimate of each subtree that is pruned.
+    as_leaves, _ = _weighed(view, tree)
+    for node in (node for root in pruned for node in tree.preorder(root)[0][::-1].tolist()):
+        settled[node] = sum(map(settled.__getitem__, tree.children(node))) or as_leaves[node]
     if working:
         working.heading("estimated errors")
 

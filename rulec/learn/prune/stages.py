@@ -29,9 +29,7 @@ def pruned(
 ) -> Tree:
     """Prune by any method but reduced-error. Only `raise_subtrees` needs the rows again."""
     costs, cases = problem.costs, float(tree.counts[0].sum())
-    if method.prune in ("thrifty", "pessimistic"):
-        _cut(tree, costs.errors(tree.counts), COLLAPSE_SLACK, working, "training errors")
-        tree = raise_subtrees(pessimism(method.confidence, costs))
+    tree = pruned_pessimistically(problem, method, tree, raise_subtrees, working)
     if method.prune == "laplace":
         errors, per = laplace_errors(tree.counts, costs), costs.cases(tree.counts)
         _cut(tree, errors, -TIE, working, "Laplace's expected error", per)
@@ -46,6 +44,20 @@ def pruned(
             charge = method.strength * cases
         _cut(tree, errors + charge, TIE * cases, working, f"errors plus {charge:.3f} for each leaf")
     return tree
+
+
+def pruned_pessimistically(
+    problem: Problem,
+    method: Method,
+    tree: Tree,
+    raise_subtrees: Callable[[Pessimism], Tree],
+    working: Working | None = None,
+) -> Tree:
+    """C4.5's pruning, if the method has it. What it does to a subtree hangs on nothing outside."""
+    if method.prune not in ("thrifty", "pessimistic"):
+        return tree
+    _cut(tree, problem.costs.errors(tree.counts), COLLAPSE_SLACK, working, "training errors")
+    return raise_subtrees(pessimism(method.confidence, problem.costs))
 
 
 def cut_by_held_out(problem: Problem, tree: Tree, held: Array, working: Working | None) -> None:

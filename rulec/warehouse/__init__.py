@@ -1,0 +1,1 @@
+"""Learning, measuring and scoring inside the engine that holds the rows."""

@@ -1,0 +1,89 @@
+"""A table where it lives: in a database, a Spark frame, a DuckDB relation or an embedded engine."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from rulec.data.database import Database, connect
+from rulec.data.database_source import source_name
+from rulec.data.options import ReadOptions
+from rulec.data.source import Chunk, Source
+from rulec.data.sources import refuse_layout
+from rulec.errors import RulecError
+
+
+@dataclass(frozen=True)
+class Located:
+    database: Database
+    table: str  # A table's name, or a query.
+    source: Source  # The same rows, as the rest of rulec sees them.
+    renamed: Mapping[str, str] = field(default_factory=dict)  # The engine's name for a column.
+    categorical: frozenset[str] = frozenset()  # Text that the engine does not know to be so.
+    steady: bool = False  # Whether every query is sure to see the same rows.
+    scratch: bool = False  # Whether the database is rulec's own, to write in.
+
+    @property
+    def relation(self) -> str:
+        return self.database.relation(self.table)
+
+    @property
+    def in_process(self) -> bool:
+        return self.database.dialect.name == "duckdb"
+
+    def column(self, name: str) -> str:
+        return self.renamed.get(name, name)
+
+
+class _Connected(Source):
+    """A table that is read over a connection that is already open, and so in its snapshot."""
+
+    def __init__(self, database: Database, table: str, name: str, reading: ReadOptions) -> None:
+        self._database, self._table_or_query = database, table
+        self.spelled = reading.db is not None
+        super().__init__(name, reading, list(database.columns(table)))
+
+    def _chunks(self, positions: Sequence[int]) -> Iterator[Chunk]:
+        names = [self.header[position] for position in positions]
+        for batch in self._database.batches(self._table_or_query, names):
+            yield Chunk.of(batch, positions, None)
+
+
+def temporary_name() -> str:
+    return f"rulec_{os.urandom(6).hex()}"
+
+
+def located_in(database: Database, table: str, name: str, reading: ReadOptions) -> Located:
+    refuse_layout(reading, "a database")
+    source = _Connected(database, table, name, reading)
+    renamed = dict(zip(source.names, source.header, strict=True))
+    # DuckDB has snapshots too, but they do not cover the files that a view or a query reads.
+    return Located(database, table, source, renamed, steady=database.dialect.name == "postgres")
+
+
+@contextmanager
+def locate(data: Any, reading: ReadOptions) -> Iterator[Located]:
+    """A table or query of `reading.db`, a Spark DataFrame or a DuckDB relation."""
+    if reading.db is not None:
+        name = source_name(data)
+        with connect(reading.db) as database:
+            yield located_in(database, data, name, reading)
+        return
+    view = temporary_name()
+    if type(data).__module__.startswith("pyspark"):
+        database = connect(data.sparkSession)
+        with database.reporting():
+            data.createTempView(view)
+    else:
+        from rulec.data.engines.duckdb import LentRelation
+
+        database = LentRelation(data, view)
+    try:
+        yield located_in(database, f"SELECT * FROM {view}", "the table", reading)
+    finally:
+        with suppress(RulecError):
+            if database.dialect.name == "spark":
+                # Dropping a view uncaches its plan, which is the user's own cached frame.
+                database.execute(f"CREATE OR REPLACE TEMP VIEW {view} AS SELECT '{view}'")
+            database.execute(f"DROP VIEW IF EXISTS {view}")
