@@ -87,7 +87,7 @@ def learn_in_engine(located: Located, roles: Roles, request: Request) -> Learned
                 cost_matrix(rows.classes, rows.class_weights, steering),
             )
             budget = Budget.of(request.placement.fetch_rows, len(codings), located.in_process)
-            coarse = [at for at, coding in enumerate(codings) if coding.measure]
+            coarse = [at for at, coding in enumerate(codings) if coding.grid]
             pruned_tree = partial(_pruned_tree, rows, problem, budget, coarse)
             model = finished_model(problem, method, pruned_tree)
     progress(PRUNING, 1.0)
@@ -117,7 +117,7 @@ def _pruned_tree(
 def _complete_rows(labelled: Labelled, codings: Sequence[Coding]) -> Labelled:
     dialect, tests = labelled.located.database.dialect, []
     for coding in codings:
-        key = coding.measure or coding.key
+        key = coding.key
         blanks = coding.cells.filter(to_arrow(coding.values.missing())).drop_null().to_pylist()
         known = ~one_of(key.type, blanks).with_missing(True)
         tests.append(Operand.exact(dialect, key.type, key.sql).test(known))

@@ -1,7 +1,7 @@
 """Between an input's keys in the engine and the ranks that the learner works on."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -48,19 +48,16 @@ class RankedInput:
     coding: Coding
     scale: Scale
     ranks: Array  # By cell.
+    by_edges: bool  # Whether tests compare the value with edges, and need no interval.
 
     @classmethod
-    def of(cls, coding: Coding, weights: Array) -> "RankedInput":
+    def of(cls, coding: Coding, weights: Array, by_edges: bool) -> "RankedInput":
         """`weights` are by cell."""
         used = weights > 0
         scale, own = rank_column(coding.values.take(used), weights[used])
         ranks = np.full(len(weights), _NO_ROWS, np.int32)
         ranks[used] = own
-        return cls(coding, scale, ranks)
-
-    def by_key(self) -> "RankedInput":
-        """The same input, where only its keys are at hand."""
-        return replace(self, coding=replace(self.coding, measure=None))
+        return cls(coding, scale, ranks, by_edges)
 
     def ranks_of(self, found: pa.Array | pa.ChunkedArray) -> Array:
         ranks: Array = self.ranks[places_of(found, self.coding.cells)]
@@ -70,10 +67,10 @@ class RankedInput:
 
     @property
     def tested_type(self) -> Type:
-        return (self.coding.measure or self.coding.key).type
+        return Type.NUMBER if self.by_edges else self.coding.cell_type
 
     def cells_with(self, chosen: Array) -> ValueSet:
-        """The keys, or the measures, whose ranks are marked in `chosen`."""
+        """The cells, or the values, whose ranks are marked in `chosen`."""
         type, (cells, ranks) = self.tested_type, self._known
         inside, missing = chosen[ranks], bool(chosen[0])
         if type.ordered and self.scale.type.ordered:
@@ -88,7 +85,7 @@ class RankedInput:
     def _known(self) -> tuple[Array, Array]:
         """The cells that rows have, but for NULL, and the rank of each."""
         coding = self.coding
-        cells = coding.values.values.astype(float) if coding.measure else coding.cells.to_pylist()
+        cells = coding.values.values.astype(float) if self.by_edges else coding.cells.to_pylist()
         known = to_numpy(coding.cells.is_valid()) & (self.ranks != _NO_ROWS)
         return np.array(cells, object)[known], self.ranks[known]
 

@@ -36,7 +36,7 @@ class Router:
 
     def __init__(self, dialect: Dialect, inputs: Sequence[RankedInput]) -> None:
         self._inputs = inputs
-        self._refs = [Ref(f"{'m' if x.coding.measure else 'k'}{at}") for at, x in enumerate(inputs)]
+        self._refs = [Ref(f"{'m' if x.by_edges else 'k'}{at}") for at, x in enumerate(inputs)]
         operands = {
             ref: Operand.exact(dialect, input.tested_type, ref.name)
             for ref, input in zip(self._refs, inputs, strict=True)

@@ -45,15 +45,19 @@ def keyed_rows(labelled: Labelled, codings: Sequence[Coding]) -> Iterator[tuple[
     A copy spares each later scan the reading. It is made where it takes no right to write.
     """
     database = labelled.located.database
-    keys = {f"k{at}": coding.key.sql for at, coding in enumerate(codings)}
+    read = labelled.select({f"m{at}": coding.key.sql for at, coding in enumerate(codings)})
+    keys = ["label", *["weight"] * (labelled.weight is not None)]
+    for at, coding in enumerate(codings):
+        cell = coding.grid.sql(database.dialect, f"m{at}") if coding.grid else f"m{at}"
+        keys.append(f"{cell} AS k{at}")
     template = database.dialect.counting["copy" if labelled.located.scratch else "cache"]
     if not template:
-        measures = {f"m{at}": each.measure.sql for at, each in enumerate(codings) if each.measure}
-        yield labelled.select(keys | measures), False
+        keys += [f"m{at}" for at, coding in enumerate(codings) if coding.grid]
+        yield f"(SELECT {', '.join(keys)} FROM {read}) AS coded", False
         return
     name = temporary_name()
     try:
-        database.execute(template.format(name=name, query=f"SELECT * FROM {labelled.select(keys)}"))
+        database.execute(template.format(name=name, query=f"SELECT {', '.join(keys)} FROM {read}"))
         yield name, True
     finally:
         if not labelled.located.scratch:
@@ -70,7 +74,7 @@ class EngineRows:
         self.database, self._rows = labelled.located.database, rows
         self._weighted = labelled.weight is not None
         self.whole = labelled.whole
-        self._keys = [Key(f"k{at}", coding.key.type) for at, coding in enumerate(codings)]
+        self._keys = [Key(f"k{at}", coding.cell_type) for at, coding in enumerate(codings)]
         totals = self.database.query(f"SELECT label, {sums(self._weighted)} FROM {rows} GROUP BY 1")
         totals = totals.sort_by("label")
         if not totals.num_rows:
@@ -85,8 +89,8 @@ class EngineRows:
         self.inputs = []
         for coding, part in zip(codings, parts, strict=True):
             places = places_of(part["cell"], coding.cells)
-            input = RankedInput.of(coding, np.bincount(places, weights_in(part), len(coding.cells)))
-            self.inputs.append(input.by_key() if copied else input)
+            weights = np.bincount(places, weights_in(part), len(coding.cells))
+            self.inputs.append(RankedInput.of(coding, weights, bool(coding.grid) and not copied))
         self.firsts = np.cumsum([0, *(each.scale.size + 1 for each in self.inputs)])
         self.root = self._entries(parts, {0: int(self.class_cases.sum())})[0] if parts else None
 

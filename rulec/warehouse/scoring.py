@@ -70,7 +70,7 @@ def _write(database: Database, url: str, select: str, table: str, replaces: bool
     dialect = database.dialect
     *schema, own = (dialect.quote(part) for part in name_parts(table))
     storage = " ENGINE = MergeTree ORDER BY ()" * (dialect.name == "clickhouse")
-    if not replaces and not storage:  # Elsewhere a failed statement makes no table.
+    if not replaces and dialect.name in _UNDOES_CREATE:
         database.execute(f"CREATE TABLE {table} AS {select}")
         database.commit()
         return

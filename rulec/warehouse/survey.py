@@ -36,7 +36,11 @@ class Coding:
     key: Key
     cells: pa.Array  # Ascending, if the key's type is ordered.
     values: Column
-    measure: Key | None = None  # For intervals, the double that the key is worked out from.
+    grid: Grid | None = None  # If there is one, the cells number the intervals of the key.
+
+    @property
+    def cell_type(self) -> Type:
+        return Type.INTEGER if self.grid else self.key.type
 
 
 class Survey:
@@ -159,10 +163,7 @@ class Survey:
                 edges if type is Type.NUMBER else edges.clip(None, 2.0**63 - 1024).astype(int)
             )
             codings[name] = Coding(
-                Key(grid.sql(dialect, measure), Type.INTEGER),
-                cells,
-                Column(name, type, ordinals, nulls(cells)),
-                Key(measure, Type.NUMBER),
+                Key(measure, Type.NUMBER), cells, Column(name, type, ordinals, nulls(cells)), grid
             )
             notice(
                 f"{name!r} has more than {MOST_VALUES:,} different values, so it is cut at "

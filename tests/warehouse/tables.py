@@ -10,7 +10,7 @@ from rulec.data.database import connect
 LEARNING_ENGINES = ("duckdb", "postgres", "spark")
 
 
-def mixed_table(rows=400, seed=0, noise=0.1):
+def mixed_table(rows=400, seed=0, noise=0.1, nans=0.03):
     """Every type of input, some with gaps, and three classes that hang on most of them."""
     rng = np.random.default_rng(seed)
     size, count = rng.normal(size=rows).round(2), rng.integers(0, 12, rows)
@@ -26,7 +26,7 @@ def mixed_table(rows=400, seed=0, noise=0.1):
 
     return pa.table(
         {
-            "size": gaps(np.where(rng.random(rows) < 0.03, np.nan, size)),
+            "size": gaps(np.where(rng.random(rows) < nans, np.nan, size)),
             "count": count,
             "the colour": gaps(colour),
             "label": gaps(flag),

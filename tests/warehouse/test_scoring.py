@@ -19,7 +19,7 @@ decision grade: text
   if count < 4 then "low"
   if count < 9 then "mid"
 """
-TABLE = mixed_table(120).select(["count", "size", "the colour", "weight", "grade"])
+TABLE = mixed_table(120, nans=0).select(["count", "size", "the colour", "weight", "grade"])
 
 
 @pytest.fixture
