@@ -19,8 +19,7 @@ from rulec.plan.nodes import Leaf, Plan, conditions_of
 # Loading the compiled walk takes about as long as numpy needs for a million rows, so it pays only
 # where tables are large and are likely to be scored again. Streams come in smaller batches.
 COMPILED_FROM_ROWS = 200_000
-_COMPILED_BLOCK_ROWS, _NUMPY_BLOCK_ROWS = 4_096, 16_384
-_BLOCK_CELLS = 1 << 21
+_BLOCK_CELLS, _LEAST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 1 << 18, 1_024, 16_384
 _EXACT_DOUBLES = 2**53
 
 Filler = Callable[[slice, NDArray[np.float64]], None]
@@ -93,30 +92,25 @@ class Walk:
 
     def rules(self, facts: Mapping[Ref, Column], rows: int) -> NDArray[np.intp]:
         """The index of the rule that answers each row, or `no_rule`."""
-        at = np.full(rows, self._start, dtype=np.intp)
-        if self._start >= 0:
-            walk: Callable[..., None] = walk_block
-            size = _NUMPY_BLOCK_ROWS
-            if rows >= COMPILED_FROM_ROWS:
-                from rulec.plan.kernel import walk_block as walk
-
-                size = _COMPILED_BLOCK_ROWS
-            size = max(1, min(size, rows, _BLOCK_CELLS // len(self._features)))
-            fillers = [feature.filler(facts[ref]) for ref, feature in self._features.items()]
-            block = np.empty((len(fillers), size + 8))  # The margin keeps rows off one cache set.
-            for start in range(0, rows, size):
-                part = slice(start, min(rows, start + size))
-                for fill, out in zip(fillers, block[:, : part.stop - start], strict=True):
-                    fill(part, out)
-                walk(
-                    block,
-                    self._tested,
-                    self._thresholds,
-                    self._jumps,
-                    at[part],
-                    np.arange(part.stop - start),
-                )
-        return np.invert(at, out=at)
+        if self._start < 0:
+            return np.full(rows, ~self._start, dtype=np.intp)
+        walk: Callable[..., None] = walk_block
+        if rows >= COMPILED_FROM_ROWS:
+            from rulec.plan.kernel import walk_block as walk
+        size = max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // len(self._features))
+        size = max(1, min(size, _MOST_BLOCK_ROWS, rows))
+        fillers = [feature.filler(facts[ref]) for ref, feature in self._features.items()]
+        block = np.empty((len(fillers), size + 8))  # The margin keeps rows off one cache set.
+        found = np.empty(rows, dtype=np.intp)
+        for start in range(0, rows, size):
+            part = slice(start, min(rows, start + size))
+            places = found[part]
+            for fill, out in zip(fillers, block[:, : len(places)], strict=True):
+                fill(part, out)
+            places.fill(self._start)
+            walk(block, self._tested, self._thresholds, self._jumps, places, np.arange(len(places)))
+            np.invert(places, out=places)
+        return found
 
     def _add_plan(self, plan: Plan) -> int:
         if isinstance(plan, Leaf):

@@ -177,6 +177,14 @@ def test_the_module_scores_a_file_as_predict_does(run, files, rows):
     assert b"approve,0.75" in found.stdout
 
 
+def test_the_module_settles_doubtful_cells_as_predict_does(run, files):
+    paths = files(rows="age;income;region\n40;52.000;north\n-9;;north\n")
+    assert run("predict", *paths).exit_code == run_module(*paths).returncode == 2
+    flags = ("--decimal", ",", "--na=-9")
+    expected, found = run("predict", *paths, *flags), run_module(*paths, *flags)
+    assert (found.returncode, found.stdout) == (0, expected.stdout_bytes)
+
+
 def test_the_module_tells_of_unseen_categories(files):
     assert run_module(*files()).stderr == b"Column 'region' has unseen categories: 'mars' (1).\n"
 

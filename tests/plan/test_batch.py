@@ -31,7 +31,7 @@ def test_scores_as_the_evaluator_does(features):
 
 def test_the_compiled_walk_scores_alike(monkeypatch):
     monkeypatch.setattr(walk, "COMPILED_FROM_ROWS", 0)
-    monkeypatch.setattr(walk, "_COMPILED_BLOCK_ROWS", 7)
+    monkeypatch.setattr(walk, "_MOST_BLOCK_ROWS", 7)
     assert_scores_as_evaluator(random_models(MODELS // 3, policies=(Hit.FIRST,), max_rules=30))
 
 
