@@ -1,9 +1,11 @@
 """Bitsets of rows, and the search's random numbers."""
 
-from typing import Any
+import math
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
-from numba import types
+from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -22,28 +24,27 @@ def packed(flags: NDArray[np.bool_]) -> Bits:
     return octets.view("<u8")
 
 
-@intrinsic
-def lowest(typing_context: Any, word: Any) -> Any:
-    """The position of the lowest bit that is set."""
+def _instruction(build: Callable[[Any, Any], Any]) -> Callable[[np.uint64], int]:
+    """A kernel's way to one machine instruction on a word."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
+    def typed(typing_context: Any, word: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return build(builder, arguments[0])
 
-    return types.int64(types.uint64), generate
+        return types.int64(types.uint64), generate
+
+    return cast(Callable[[np.uint64], int], intrinsic(typed))
 
 
-@intrinsic
-def population(typing_context: Any, word: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.uint64), generate
+# The position of the lowest bit that is set, and how many are.
+lowest = _instruction(lambda builder, word: builder.cttz(word, cgutils.true_bit))
+population = _instruction(lambda builder, word: builder.ctpop(word))
 
 
 @inline
 def sign(word: np.uint64, bit: int) -> int:
     """1 if the bit is set, else -1."""
-    return 2 * np.int64(word >> np.uint64(bit) & ONE) - 1
+    return 1 if word >> np.uint64(bit) & ONE else -1
 
 
 @kernel
@@ -81,4 +82,4 @@ def uniform(state: NDArray[np.uint64]) -> float:
 def jitter(state: NDArray[np.uint64], heat: float) -> float:
     """Logistic noise: `gain + jitter > 0` takes a step as often as annealing at `heat` should."""
     chance = uniform(state)
-    return heat * np.log(chance / (1 - chance))
+    return heat * math.log(chance / (1 - chance))

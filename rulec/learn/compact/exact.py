@@ -51,6 +51,8 @@ Test = Bound | Choice
 
 
 class Sharpener:
+    """Turns lists that were found on one grid into tests on the inputs' own values."""
+
     def __init__(self, cases: Cases, binnings: list[Array], grid: Grid, style: Threshold) -> None:
         self.cases, self.binnings, self.grid, self.style = cases, binnings, grid, style
         self.ordinals = [scale.ordinals() for scale, _ in cases.inputs]
@@ -112,7 +114,7 @@ class Sharpener:
         best = np.flatnonzero(scores == scores.max())
         gap = best[len(best) // 2]
         below, above = edges[gap : gap + 1], edges[gap + 1 : gap + 2]
-        if gap in (0, len(met)):
+        if gap in (0, len(met)):  # The bound parts no rows, so it stays.
             below, above = np.array([bound.rank]), np.array([bound.rank + 1])
         ordinals = self.ordinals[bound.input]
         [threshold] = thresholds(scale.type, ordinals, below, above, self.style)

@@ -12,21 +12,26 @@ from rulec.learn.compact.state import Grid
 _MOST_BITS = 2**31  # In `Grid.up_to`.
 _MOST_BINS = 2**15
 _FEW_BINS = 8  # What each input may have however many inputs there are.
-_MOST_CATEGORIES = 1024
 _MOST_RANGES = 256
+_MOST_CATEGORIES = 10_000
+_MANY_CATEGORIES = 256  # With more, those of a single row get no bin.
 
 
 def bin_inputs(cases: Cases) -> list[Array]:
     """For each input, the bin of each rank."""
     rows = len(cases.labels)
-    wide = sum(scale.size > _FEW_BINS for scale, _ in cases.inputs)
-    share = max(_FEW_BINS, min(_MOST_BINS, _MOST_BITS // rows) // max(1, wide))
+    room = min(_MOST_BINS, _MOST_BITS // rows)
+    wide = [scale for scale, _ in cases.inputs if scale.size > _FEW_BINS]
     # Few rows cannot tell close thresholds apart, and the choice among many would fit their noise.
-    ranges = min(share, _MOST_RANGES, max(2 * _FEW_BINS, math.isqrt(rows)))
+    ranges = min(_MOST_RANGES, max(2 * _FEW_BINS, math.isqrt(rows)))
+    wanted = [min(each.size, ranges if each.type.ordered else _MOST_CATEGORIES) for each in wide]
+    share = _MOST_CATEGORIES
+    while share > _FEW_BINS and np.minimum(wanted, share).sum() > room:
+        share = max(_FEW_BINS, share * 9 // 10)
     return [
-        _ranges(ranks, scale.size, cases.labels, ranges)
+        _ranges(ranks, scale.size, cases.labels, min(share, ranges))
         if scale.type.ordered
-        else _categories(ranks, scale.size, min(share, _MOST_CATEGORIES))
+        else _categories(ranks, scale.size, share)
         for scale, ranks in cases.inputs
     ]
 
@@ -47,14 +52,15 @@ def _ranges(ranks: Array, size: int, labels: Array, most: int) -> Array:
         by_rows = under.searchsorted(np.linspace(under[0], under[-1], most // 2))
         by_cuts = np.linspace(0, len(cuts) - 1, most // 2).astype(np.intp)
         cuts = cuts[np.union1d(by_rows, by_cuts)]
-    bins = cuts.searchsorted(np.arange(size + 1), "right").astype(np.uint16)
+    bins: Array = cuts.searchsorted(np.arange(size + 1), "right").astype(np.uint16)
     bins[0] = len(cuts) + 1
     return bins
 
 
 def _categories(ranks: Array, size: int, most: int) -> Array:
     rows = np.bincount(ranks, minlength=size + 1)[1:]
-    commonest = np.argsort(-rows, kind="stable")[: min(most, int(np.count_nonzero(rows)))]
+    met = int(np.count_nonzero(rows > (size > _MANY_CATEGORIES)))
+    commonest = np.argsort(-rows, kind="stable")[: min(most, met)]
     bins = np.full(size + 1, len(commonest), np.uint16)
     bins[commonest + 1] = np.arange(len(commonest))
     bins[0] += 1

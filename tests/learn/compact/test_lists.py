@@ -233,3 +233,23 @@ def test_progress_is_reported_to_its_end(slope):
     assert len(fractions) > 5
     assert fractions == sorted(fractions)
     assert fractions[-1] == 1
+
+
+def test_thousands_of_categories_can_be_listed():
+    codes = np.arange(30_000) % 3000
+    frame = pd.DataFrame({"zip": [f"z{code}" for code in codes], "y": codes % 5 < 2})
+    rules = learn(frame)
+    assert (size_of(rules.model), mistakes(rules, frame)) == ((1, 1, 1200), 0)
+
+
+def test_inputs_of_kept_rules_gain_no_default_or_domain(frame):
+    kept = rulec.parse(
+        "input age: number\ninput region: text\ndecision y: text\n"
+        'if age > 75 and region = "b" then "review"'
+    )
+    rules = learn(frame, keep=kept)
+    assert [rules.model.input_named[each.name] for each in kept.model.inputs] == [
+        *kept.model.inputs
+    ]
+    assert rules.decide({"age": None, "region": "z", "income": 50_000, "member": True}).prediction
+    assert conditions(rules) == 2 + 4
