@@ -54,7 +54,7 @@ def draw_cases(training: Training, inputs: list[Ranked], seed: int) -> Cases:
     return Cases(
         [Ranked(scale, ranks[rows]) for scale, ranks in inputs],
         labels.astype(np.int32),
-        np.ceil(weights * (ROW / (weights.mean() or 1)) - 0.01).astype(np.int64),
+        np.rint(weights * (ROW / (weights.mean() or 1))).clip(1).astype(np.int64),
         np.array(wrong),
         copies,
     )
