@@ -3,6 +3,9 @@
 from importlib import import_module
 from typing import Any
 
+from rulec.address_space import reserve_little
+
+reserve_little()
 # The subpackage shares its name with the function. Loaded later, it would take the name back.
 import_module("rulec.learn")
 

@@ -73,7 +73,7 @@ def tally_in_engine(
             unlabelled += row["cases"]
             continue
         unsound += row["cases"] - row.get("sound", row["cases"])
-        if amount := row.get("total", row["cases"]):
+        if amount := float(row["total"] or 0) if weight else row["cases"]:
             case = Case(None if rule is None else str(rule), answer, truth)
             tally[case] = tally.get(case, 0) + amount
     if unsound:

@@ -100,7 +100,7 @@ def tell_of_strays(located: Located, selector: Selector) -> int:
             text = f"{{rows}} had a value of {name!r} outside its domain, taken as {taken}"
             tests[operand.test(outside)] = text, False
     for name, test in scope.invalid_tests().items():
-        tests[test] = f"no answer for {{rows}} with an invalid {name!r}", True
+        tests[test] = f"No answer for {{rows}} with an invalid {name!r}", True
     if not tests:
         return 0
     counts = (f"COUNT(CASE WHEN {test} THEN 1 END) AS n{at}" for at, test in enumerate(tests))

@@ -22,7 +22,7 @@ def branch_by_rank(tree: Tree, node: int, size: int) -> Array:
     """Where the node's test sends each rank of an input with so many values."""
     test = tree.nodes[node]
     if test["routed"] == ORDERED:
-        branches = (np.arange(size + 1) > test["below"]).astype(np.int32)
+        branches: Array = (np.arange(size + 1) > test["below"]).astype(np.int32)
     else:
         branches = np.full(size + 1, test["other"], np.int32)
         routes = tree.routes[test["routes"] :][: test["routed"]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 import duckdb
 import pyarrow as pa
@@ -59,10 +60,10 @@ class LentRelation(DuckDB):
         self._is_borrowed, self._relation, self._view = True, relation, view
 
     def _execute(self, sql: str) -> None:
-        self._result(sql)
+        self._relation.query(self._view, sql)
 
     def _result(self, sql: str) -> duckdb.DuckDBPyRelation:
-        return self._relation.query(self._view, sql)
+        return cast(duckdb.DuckDBPyRelation, self._relation.query(self._view, sql))
 
 
 open_url = DuckDB

@@ -1,0 +1,21 @@
+"""Living under `ulimit -v`, which counts the memory that allocators reserve and never use."""
+
+import os
+import sys
+
+_M_ARENA_MAX = -8
+
+
+def reserve_little() -> None:
+    """Under such a cap, keep Arrow from reserving a gigabyte, and glibc 64 MB for each thread."""
+    if sys.platform != "linux":
+        return
+    import resource
+
+    if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
+        return
+    import ctypes
+
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
