@@ -1,4 +1,4 @@
-"""Weka's J48 on a table, and where its tree first differs from that of `--algorithm c45`."""
+"""Weka's J48 on a table, and its tree beside that of `--algorithm c45`."""
 
 import re
 import subprocess
@@ -6,6 +6,9 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
+
+from rulec.model.sets import Members
+from tests.benchmarks.peers import learn
 
 JAR = Path("/usr/share/java/weka.jar")
 _LINE = re.compile(r"((?:\|   )*)(c\d+) (=|<=|>) ([^:]+)(?:: (v\d+) \(.*\))?")
@@ -25,7 +28,7 @@ def coded(frame):
 
 
 def j48_leaves(frame):
-    """For a coded frame, each leaf's tests and class. A test is (input, operator, value)."""
+    """For a coded frame, each leaf's class, after its category or bounds by input."""
     lines = ["@relation table"]
     for name, column in frame.items():
         numeric = pd.api.types.is_numeric_dtype(column)
@@ -40,35 +43,43 @@ def j48_leaves(frame):
     leaves, tests = [], []
     for found in filter(None, map(_LINE.fullmatch, printed.splitlines())):
         bars, name, operator, value, label = found.groups()
-        tests[len(bars) // 4 :] = [(name, operator, value if operator == "=" else float(value))]
+        tests[len(bars) // 4 :] = [(name, operator, value)]
         if label:
-            leaves.append((tuple(tests), label))
+            leaves.append((_merged(tests), label))
     return leaves
 
 
-def own_leaves(tree, problem):
-    """The same form for a pruned tree of rulec's."""
-    outcomes = problem.costs.outcomes(tree.counts[tree.speakers()])
-    leaves, tests = [], {0: ()}
-    for node in tree.preorder()[0].tolist():
-        test = tree.nodes[node]
-        if not tree.children(node):
-            leaves.append((tests[node], problem.classes[outcomes[node]]))
-        for branch, child in enumerate(tree.children(node)):
-            scale = problem.scales[test["input"]]
-            if scale.type.ordered:
-                step = (scale.name, ("<=", ">")[branch], round(problem.bounds[test["bound"]], 6))
+def own_leaves(frame):
+    """The same for `--algorithm c45`."""
+    leaves = []
+    for rule in learn(frame, algorithm="c45").model.decisions[0].rules:
+        sets = {each.ref.name: each.values for each in rule.conditions}
+        for name, values in sets.items():
+            if isinstance(values, Members):
+                (sets[name],) = (v for v in frame[name].dropna().unique() if v in values)
             else:
-                step = (scale.name, "=", scale.categories[branch])
-            tests[child] = (*tests[node], step)
+                ends = next(values.intervals())
+                sets[name] = tuple(cut and round(cut.value, 6) for cut in ends)
+        leaves.append((sets, rule.outcome[0]))
     return leaves
 
 
-def first_difference(theirs, ours):
-    """The tests down to where two trees part, then what each has there; None if nowhere."""
-    for (their_tests, their_class), (our_tests, our_class) in zip(theirs, ours, strict=False):
-        pairs = zip((*their_tests, their_class), (*our_tests, our_class), strict=False)
-        for depth, (their_step, our_step) in enumerate(pairs):
-            if their_step != our_step:
-                return our_tests[:depth], their_step, our_step
-    return None
+def _merged(tests):
+    sets = {}
+    for name, operator, value in tests:
+        if operator == "=":
+            sets[name] = value
+        else:
+            low, high = sets.get(name, (None, None))
+            sets[name] = (low, float(value)) if operator == "<=" else (float(value), high)
+    return sets
+
+
+def cause(frame):
+    """Why the trees differ, shown by taking the cause away. Ranks keep the order of the numbers."""
+    ranked = frame.assign(**frame.select_dtypes("number").rank(method="dense"))
+    if own_leaves(ranked) == j48_leaves(ranked):
+        return (
+            "J48 takes numbers within about 1e-5 for equal; on their ranks, the trees are the same"
+        )
+    return "not known: the trees differ on the numbers' ranks too"

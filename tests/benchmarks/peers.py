@@ -1,4 +1,4 @@
-"""The learners that rulec is measured against, each from a pandas frame whose class is last."""
+"""rulec and its peers as learners, each from a pandas frame whose class is last."""
 
 import csv
 import shutil
@@ -7,6 +7,12 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
+
+import rulec
+
+
+def learn(frame, **options):
+    return rulec.learn(frame, target=frame.columns[-1], **options)
 
 
 class SklearnTree:

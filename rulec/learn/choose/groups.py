@@ -55,7 +55,11 @@ def score_groups(search: Search, work: Work, input: int, start: int, end: int) -
 def _too_sparse(search: Search, work: Work, input: int, values: int) -> bool:
     """With under two cases a category, a grouping of many is not worth the search."""
     about = search.inputs[input]
-    if about.size <= MOST_MERGED or search.categories == EACH or not work.members[about.members].rank:
+    if (
+        about.size <= MOST_MERGED
+        or search.categories == EACH
+        or not work.members[about.members].rank
+    ):
         return False
     return values > max(2.0, work.node[0].cases / 2) and is_penalised(search, work, input)
 

@@ -69,7 +69,9 @@ class Work(NamedTuple):
     cut_losses: Array  # By entry, the impurity left by a cut after it; empty unless tracing.
 
 
-def search_for(scales: Sequence[Scale], method: Method, cases: float, whole: bool, has_costs: bool) -> Search:
+def search_for(
+    scales: Sequence[Scale], method: Method, cases: float, whole: bool, has_costs: bool
+) -> Search:
     """`whole` says that every weight is a whole number."""
     inputs = np.zeros(len(scales), INPUT)
     sizes = inputs["size"] = np.array([scale.size for scale in scales], np.int32)
