@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from rulec.emit.cells import column_order, tests_text
-from rulec.emit.rule_text import comment_lines
+from rulec.emit.rule_text import comment_lines, point_of
 from rulec.emit.sql.scope import raw_values
 from rulec.emit.templates import render
 from rulec.errors import Place, RulecError
@@ -14,7 +14,7 @@ from rulec.garbage import collector_paused
 from rulec.model.decisions import OTHERWISE, Decision, Hit, Model
 from rulec.model.inputs import Domain, Input
 from rulec.model.rules import Ref, Rule
-from rulec.model.sets import ValueSet
+from rulec.model.sets import Ranges, ValueSet
 from rulec.model.types import Type, Value, literal_text, value_text
 from rulec.model.words import name_text
 
@@ -23,7 +23,10 @@ _FEEL_NAME = re.compile(
     r"(?!(?:if|then|else|and|or|not|in|for|some|every|between|function|null|true|false)\b)"
     r"[^\W\d](?: ?[\w?./'’+*-])*"
 )
+_MOST_CUTS = 6
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+Entries = dict[tuple[Ref, int], list[str]]
 
 
 @collector_paused()
@@ -95,17 +98,28 @@ def _allowed(domain: Domain | None) -> str | None:
 
 
 def _input_data(input: Input, id: str) -> dict[str, Any]:
-    return {"id": id, "name": input.name, "type": _type_ref(input.type), "required": input.required}
+    allowed = "not(null)" if input.required else _limit(input) if _spans_null(input) else None
+    return {"id": id, "name": input.name, "type": _type_ref(input.type), "allowed": allowed}
 
 
 def _column(model: Model, ref: Ref) -> dict[str, Any]:
     input = model.input_named.get(ref.name)
-    # With an `else` that gives a value or lets it be missing, nothing is refused.
-    refuses = input and not (
-        input.has_else and (input.else_value is not None or not input.required)
-    )
-    allowed = _allowed(input.domain) if input and refuses else None
+    allowed = _limit(input) if input and not _spans_null(input) else None
+    if input and allowed and not input.required:
+        allowed += ", null"  # An engine refuses null too, unless it is listed.
     return {"name": str(ref), "type": _type_ref(model.type_of(ref)), "allowed": allowed}
+
+
+def _limit(input: Input) -> str | None:
+    """The values that leave a row valid, unless an `else` lets in all others too."""
+    is_open = input.has_else and (input.else_value is not None or not input.required)
+    return None if is_open else _allowed(input.domain)
+
+
+def _spans_null(input: Input) -> bool:
+    """Such a range goes on the input's type, which admits null, and not in a list with it."""
+    domain = input.domain
+    return bool(domain and None not in (domain.low, domain.high) and not input.required)
 
 
 def _decision(model: Model, decision: Decision, ids: dict[str, str]) -> dict[str, Any]:
@@ -125,9 +139,11 @@ def _decision(model: Model, decision: Decision, ids: dict[str, str]) -> dict[str
     if not decision.hit.picks_one and not decision.hit.gives_list:
         policy, aggregation = policy.split()
     used = dict.fromkeys(ref.name for ref in decision.refs)
-    refs = column_order(decision)
-    entries: dict[tuple[Ref, int], str] = {}
     rules = decision.all_rules if catches_all else decision.rules
+    entries = _entries(model, rules)
+    widths = dict.fromkeys(column_order(decision), 1)
+    for (ref, _), cells in entries.items():
+        widths[ref] = max(widths[ref], len(cells))
     return {
         "id": ids[decision.name],
         "name": decision.name,
@@ -137,40 +153,58 @@ def _decision(model: Model, decision: Decision, ids: dict[str, str]) -> dict[str
         "aggregation": aggregation,
         "inputs": [ids[name] for name in used if name in model.input_named],
         "decisions": [ids[name] for name in used if name not in model.input_named],
-        "columns": [_column(model, ref) for ref in refs],
+        "columns": [_column(model, ref) for ref, width in widths.items() for _ in range(width)],
         "outputs": outputs,
-        "rules": [_rule(model, rule, refs, entries, rule is decision.otherwise) for rule in rules],
+        "rules": [_rule(rule, widths, entries, rule is decision.otherwise) for rule in rules],
     }
 
 
 def _rule(
-    model: Model,
-    rule: Rule,
-    refs: tuple[Ref, ...],
-    entries: dict[tuple[Ref, int], str],
-    is_fallback: bool,
+    rule: Rule, widths: dict[Ref, int], entries: Entries, is_fallback: bool
 ) -> dict[str, Any]:
-    tests = dict.fromkeys(refs, "-")
-    for ref, values in rule.region.items():
-        if (ref, id(values)) not in entries:
-            entries[ref, id(values)] = _entry(model.input_named.get(ref.name), values, rule)
-        tests[ref] = entries[ref, id(values)]
+    tests = []
+    for ref, width in widths.items():
+        cells = entries[ref, id(rule.region[ref])] if ref in rule.region else []
+        tests += cells + ["-"] * (width - len(cells))
     comments = comment_lines([*rule.comments_above, *filter(None, [rule.comment_beside])])
     return {
         "label": OTHERWISE if is_fallback else rule.name,
         "description": _NOT_IN_XML.sub(" ", "\n".join(it[1:].strip() for it in comments)),
-        "tests": tests.values(),
+        "tests": tests,
         "outcome": map(_feel, rule.outcome),
     }
 
 
-def _entry(input: Input | None, values: ValueSet, rule: Rule) -> str:
+def _entries(model: Model, rules: tuple[Rule, ...]) -> Entries:
+    """The cells for each set that the rules test, all of which must hold."""
+    entries: Entries = {}
+    for rule in rules:
+        for ref, values in rule.region.items():
+            if (ref, id(values)) not in entries:
+                parts = _parts(_raw(model.input_named.get(ref.name), values, rule))
+                entries[ref, id(values)] = [tests_text(it, _feel) for it in parts if ~it]
+    return entries
+
+
+def _raw(input: Input | None, values: ValueSet, rule: Rule) -> ValueSet:
     raw = raw_values(input, values) if input else values
     if not raw:
         problem = "DMN cannot say a test that never holds, as one in this rule does"
         raise RulecError(problem, "correct or remove the rule", rule.place)
-    if ~raw:
-        return tests_text(raw, _feel)
-    if input and not input.has_else and (~input.allowed).has_known:
-        return tests_text(input.allowed.with_missing(True), _feel)  # Still a test of the input.
-    return "-"
+    if not ~raw and input and not input.has_else:
+        return input.allowed.with_missing(True)  # Still a test, so the domain still applies.
+    return raw
+
+
+def _parts(values: ValueSet) -> list[ValueSet]:
+    """`(1..5], null` as `> 1, null` and `<= 5, null`: pyDMNrules misreads a range in a list."""
+    if not isinstance(values, Ranges) or len(values.cuts) > _MOST_CUTS:
+        return [values]
+    intervals = list(values.intervals())
+    has_range = any(all(each) and point_of(each) is None for each in intervals)
+    if not has_range or len(intervals) + values.missing == 1:
+        return [values]
+    return [
+        Ranges(values.type, low is not None, tuple(filter(None, (low, high))), values.missing)
+        for low, high in (~values).intervals()
+    ]

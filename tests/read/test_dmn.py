@@ -154,17 +154,17 @@ def test_export_is_valid_by_the_omg_schema():
 def test_export_runs_in_another_engine():
     engine = pytest.importorskip("pyDMNrules").DMN()
     model = parse_rules("""
-        input humidity: number default 80
+        input humidity: number in 0..100 default 80
         input outlook: text in {"overcast", "rain", "sunny"} else "rain" default "sunny"
         decision play: text in {"no", "yes", "later"}
-          if outlook = "sunny" and humidity <= 80 then "yes"
+          if outlook = "sunny" and 10 < humidity <= 80 then "yes"
           if outlook = "sunny" and 80 < humidity < 95 then "no"
           if outlook = "rain" then "no"
           otherwise "later"
     """)
     assert engine.useXML(emit_dmn(model)) == {}
     outlooks = ["overcast", "rain", "sunny", "fog", None]
-    for humidity, outlook in product([79.5, 80, 80.5, 95, None], outlooks):
+    for humidity, outlook in product([10, 79.5, 80, 80.5, 95, None], outlooks):
         row = {"humidity": humidity, "outlook": outlook}
         status, result = engine.decide(row)
         assert (status, result["Result"]["play"]) == ({}, decide(model, row).prediction), row
