@@ -45,7 +45,11 @@ def faults_of_row(model, decision, row):
     return hits[:1] if decision.hit in (Hit.FIRST, Hit.PRIORITY) else hits, faults
 
 
-def test_check_finds_just_what_enumeration_finds():
+@pytest.mark.parametrize("as_if_wide", [False, True])
+def test_check_finds_just_what_enumeration_finds(as_if_wide, monkeypatch):
+    if as_if_wide:
+        monkeypatch.setattr("rulec.analyze.regions.boxes._FEW_AXES", 1)
+        monkeypatch.setattr("rulec.analyze.regions.boxes._FEW_BORDERS", 0)
     kinds = set()
     for seed, _, model in small_models(broken_policies=True):
         checked, rows, plain = check(model), all_rows(model), lenient(model)

@@ -15,6 +15,8 @@ Box = dict[int, int]
 
 DEFAULT_BUDGET = 500_000
 _EVERY_AXIS = -1
+_FEW_AXES = 64
+_FEW_BORDERS = 64
 _CACHED_BITS = 2**28
 
 
@@ -134,6 +136,15 @@ class Boxes:
             found = without(found, self.look(axis, self.full[axis] ^ mask)[0])
         return found
 
+    def _clean_part(self, axis: int, here: int, mask: int, among: int) -> int:
+        """Cells that no box lies astride, or else all of `here`."""
+        if (here ^ here << 1).bit_count() > _FEW_BORDERS:
+            # Taking categories out one by one leaves ever more runs to look up. Halving does not.
+            half = here & below((lowest(here) + highest(here) + 1) // 2)
+            if (part := self._component(axis, here, half, among)) != here:
+                return part
+        return self._component(axis, here, here & mask, among)
+
     def _component(self, axis: int, here: int, seed: int, among: int) -> int:
         """Grow the cells `seed` until none of `among` lies partly in it and partly out."""
         while seed != here:
@@ -153,6 +164,8 @@ class Boxes:
             return
         alive = self.meeting(box, among)
         branches: list[_Branch] = []
+        if len(self._axes) > _FEW_AXES and not self.containing(box, alive):
+            box, alive, branches = self._greedy_start(box, alive)
         while True:
             self.budget.spend()
             step = self._step(box, alive) if alive else None
@@ -193,6 +206,23 @@ class Boxes:
             for part in self.uncovered(inside, alive & below(position)):
                 yield position, part
 
+    def _greedy_start(self, box: Box, alive: int) -> tuple[Box, int, list[_Branch]]:
+        """Try stepping outside each box in turn, which needs no look at every axis."""
+        part, left, branches = box, alive, []
+        while left:
+            exits = [
+                ((left & self.look(axis, outside)[0]).bit_count(), axis, outside)
+                for axis, mask in self.boxes[highest(left)].items()
+                if (outside := without(part.get(axis, self.full[axis]), mask))
+            ]
+            if not exits:
+                return box, alive, []
+            _, axis, outside = min(exits)
+            rest = part.get(axis, self.full[axis]) ^ outside
+            branches.append(_Branch(axis, part | {axis: rest}, left, 0))
+            part, left = part | {axis: outside}, left & self.look(axis, outside)[0]
+        return part, 0, branches
+
     def _axes_of(self, position: int) -> int:
         return sum(1 << axis for axis in self.boxes[position])
 
@@ -207,7 +237,7 @@ class Boxes:
             failing = self.look(axis, here)[1] & alive
             if failing != alive:
                 unsettled.append((axis, here, mask, failing))
-            elif (part := self._component(axis, here, here & mask, alive)) != here:
+            elif (part := self._clean_part(axis, here, mask, alive)) != here:
                 return _Split(axis, here ^ part)  # It cuts no box, as in a tree.
             else:
                 unsettled.append((axis, here, mask, 0))
@@ -216,6 +246,7 @@ class Boxes:
     def _step_among_overlaps(
         self, box: Box, alive: int, unsettled: list[tuple[int, int, int, int]]
     ) -> _Split | int:
+        self.budget.spend(len(self._axes) // _FEW_AXES)
         failing_on = {}
         once = twice = thrice = 0
         for axis in self._axes:
