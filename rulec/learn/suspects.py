@@ -13,6 +13,7 @@ from rulec.model.decisions import Decision
 from rulec.model.types import Type
 
 _FEWEST_ROWS = 10
+_SAMPLE_ROWS = 300
 _NEARLY_ALL = 0.9
 _IDENTIFIER_NAME = re.compile(
     r"(^|[\W_])(id|uuid|guid)($|[\W_\d])|(^|[\W_])(key|index|idx|row|no|nr|number|serial)\W*$"
@@ -56,7 +57,7 @@ def most_values_of_a_copy(classes: int, rows: int) -> int:
 def warn_if_copy(column: str, target: str, counts: NDArray[Any]) -> None:
     """`counts` are the rows by the column's value and by class."""
     rows = counts.sum()
-    errors, baseline = rows - counts.max(axis=1).sum(), rows - counts.sum(axis=0).max()
+    errors, baseline = _errors_and_baseline(counts)
     allowed = min(_COPY_ERROR * rows, _COPY_ERROR_BESIDE_BASELINE * baseline)
     if rows >= _FEWEST_ROWS and baseline and errors <= allowed:
         notice(
@@ -79,17 +80,26 @@ def _nearly_faultless(learned: Decision, training: Training) -> bool:
 
 
 def _counts_as_copy(column: Column, training: Training) -> NDArray[Any] | None:
-    """The rows by value and class; None if there are too many values for a copy."""
+    """The rows by value and class; None if the column is plainly no copy."""
     classes, rows = len(training.classes), len(column)
     most_values = most_values_of_a_copy(classes, rows)
-    codes = column.values
-    if column.type.ordered:
-        if len(set(codes[: 10 * most_values].tolist())) > most_values and column.blank is None:
+    # A sample, judged leniently, clears nearly every column at little cost.
+    for chosen in (slice(None, None, rows // _SAMPLE_ROWS + 1), slice(None)):
+        part = column.take(chosen)
+        missing = part.missing()
+        values = np.unique(part.values[~missing])
+        if len(values) > most_values:
             return None
-        missing = column.missing()
-        values = np.unique(codes[~missing])
-        codes = np.where(missing, -1, np.searchsorted(values, codes))
-    if codes.max() >= most_values:
-        return None
-    cells = (codes.astype(np.intp) + 1) * classes + training.labels
-    return np.bincount(cells, minlength=(most_values + 1) * classes).reshape(-1, classes)
+        codes = np.where(missing, len(values), values.searchsorted(part.values))
+        cells = codes * classes + training.labels[chosen]
+        counts = np.bincount(cells, minlength=(len(values) + 1) * classes).reshape(-1, classes)
+        errors, baseline = _errors_and_baseline(counts)
+        if errors > baseline / 2 + 3:
+            return None
+    return counts
+
+
+def _errors_and_baseline(counts: NDArray[Any]) -> tuple[float, float]:
+    """The errors of answering each value's commonest class, and the whole table's."""
+    rows = counts.sum()
+    return rows - counts.max(axis=1).sum(), rows - counts.sum(axis=0).max()
