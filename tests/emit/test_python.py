@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from rulec.analyze.edge_rows import edge_rows
-from rulec.emit.python import emit_python, load_module, shortcut
+from rulec.emit.python import emit_python, load_module, lookups, shortcut
 from rulec.emit.rule_text import print_model
 from rulec.model.decisions import Hit
 from rulec.model.evaluator import Answer
@@ -33,10 +33,12 @@ decision verdict: text
 """
 
 
-@pytest.fixture(params=[False, True], ids=["plain", "shortcut"])
-def either_score(request, monkeypatch):
-    if request.param:
+@pytest.fixture(params=["plain", "tests", "lookups"])
+def each_score(request, monkeypatch):
+    """Each form of `score`, whatever the size and shape of the model."""
+    if request.param != "plain":
         monkeypatch.setattr(shortcut, "_FEW_RULES", 0)
+        monkeypatch.setattr(lookups, "_ARMS_PER_LOOKUP", 0 if request.param == "lookups" else 1e9)
 
 
 def module_answer(module, model, row):
@@ -59,7 +61,7 @@ def assert_answers_as_evaluator(model, rows):
 
 
 @pytest.mark.parametrize("features", [{}, {"policies": (Hit.FIRST,), "max_rules": 30}], ids=str)
-def test_answers_as_the_evaluator_does(either_score, features):
+def test_answers_as_the_evaluator_does(each_score, features):
     for model in random_models(MODELS // 2, **features):
         assert_answers_as_evaluator(model, edge_rows(model, limit=80))
 
@@ -81,7 +83,7 @@ def test_large_models_stay_within_what_cpython_takes(make):
 
 
 @pytest.mark.parametrize("blank", [None, "", float("nan"), np.float32("nan"), pd.NA, pd.NaT])
-def test_every_spelling_of_missing(either_score, blank):
+def test_every_spelling_of_missing(each_score, blank):
     module = load_module(emit_python(parse_rules(LOANS)))
     assert module.score(30, blank, "north") == "review"
     assert module.score(30, 5.0, blank) == "ask"
@@ -94,7 +96,7 @@ def test_every_spelling_of_missing(either_score, blank):
 @pytest.mark.parametrize(
     "limit", ["0.1", "0.7", "0.3", "2.5", "16777217", repr(1 / 3), repr(0.7 / 9)]
 )
-def test_every_kind_of_number_is_compared_as_a_double(either_score, operator, limit):
+def test_every_kind_of_number_is_compared_as_a_double(each_score, operator, limit):
     rule = f"if x {operator} {limit} then true otherwise false"
     model = parse_rules(f"input x: number\ndecision d: boolean\n{rule}")
     score = load_module(emit_python(model)).score
@@ -102,7 +104,7 @@ def test_every_kind_of_number_is_compared_as_a_double(either_score, operator, li
         assert score(value) is reference(model, {"x": value}).prediction
 
 
-def test_a_bad_row_names_its_input():
+def test_a_bad_row_names_its_input(each_score):
     module = load_module(emit_python(parse_rules(LOANS)))
     with pytest.raises(ValueError, match="'income': 'lots' is not a number"):
         module.predict({"age": 30, "income": "lots", "home region": "north"})
@@ -113,7 +115,7 @@ def test_a_bad_row_names_its_input():
     assert module.explain({"age": 3, "income": 1, "home region": ""})["rule"] == "minor"
 
 
-def test_names_that_python_would_confuse_stay_apart(either_score):
+def test_names_that_python_would_confuse_stay_apart(each_score):
     names = ["a b", "a-b", "a_b", "1st", "class", "ﬁ", "fi", "_answer", "read_number", "🙂", "None"]
     inputs = "".join(f"input `{name}`: number\n" for name in names)
     rules = "".join(f"if `{name}` > 0 then {at}\n" for at, name in enumerate(names))
@@ -154,10 +156,13 @@ def written(tmp_path_factory):
         *random_models(MODELS // 10, policies=(Hit.FIRST,), max_rules=60),
         *random_models(MODELS // 10, types=(Type.BOOLEAN, Type.NUMBER), max_rules=60),
         with_long_names(shapes.tree(400)),
+        *[with_long_names(shapes.overlapping_table(100))] * 3,
         with_long_names(shapes.blended_tree(100)),
     ]
-    for at, model in enumerate(models):
-        (folder / f"rules_{at}.py").write_text(emit_python(model), encoding="utf-8")
+    with pytest.MonkeyPatch.context() as patch:
+        for at, model in enumerate(models):
+            patch.setattr(lookups, "_ARMS_PER_LOOKUP", 1e9 if at % 3 else 0)
+            (folder / f"rules_{at}.py").write_text(emit_python(model), encoding="utf-8")
     return folder, models
 
 

@@ -19,6 +19,7 @@ _IMPORTS: dict[str, str | None] = {
     "Any": "typing",
     "Counter": "collections",
     "Path": "pathlib",
+    "bisect": "bisect",
     "add": "operator",
     "reduce": "functools",
 }

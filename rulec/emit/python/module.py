@@ -6,6 +6,7 @@ from types import ModuleType
 from rulec.emit.python.borrowed import imports_for, names_in, readers_for
 from rulec.emit.python.decisions import DecisionWriter
 from rulec.emit.python.layout import Brackets, Code, call, statement
+from rulec.emit.python.lookups import suits_lookups
 from rulec.emit.python.scope import Scope, definition, indented
 from rulec.emit.python.shortcut import has_shortcut, shortcut_lines
 from rulec.emit.python.values import dict_literal, literal, tuple_literal
@@ -34,6 +35,7 @@ def emit_python(model: Model, decision: str | None = None) -> str:
         writer=writer,
         inputs=_constant("INPUTS", tuple_literal(each.name for each in scope.inputs)),
         classes=_constant("CLASSES", tuple_literal(final.classes), writer.class_type),
+        scored=_text(_scored(scope)) if has_shortcut(writer) and suits_lookups(writer) else None,
         score=_text(_score(writer)),
         functions=[answer, *(_text(lines) for each in writers[::-1] for lines in each.functions())],
         votes=any(each.votes for each in writers),
@@ -72,10 +74,16 @@ def _score(writer: DecisionWriter) -> Iterator[str]:
     read = (call(f"read_{each.type}", [name]) for each, name in names.items())
     long_way = call("_answer", read, "[0]")
     if has_shortcut(writer):
-        yield from indented(1, "# For speed, this makes the tests of _answer without calling it.")
+        yield from indented(1, "# For speed, this does the work of _answer without calling it.")
         yield from shortcut_lines(writer, long_way)
     else:
         yield from statement(1, "return ", long_way)
+
+
+def _scored(scope: Scope) -> list[str]:
+    """`predict` may call a `score` that reads every value itself."""
+    cells = (Brackets("row[", [literal(each.name)], "]", listed=False) for each in scope.inputs)
+    return statement(2, "return ", call("score", cells))
 
 
 def _answer(writer: DecisionWriter) -> Iterator[str]:

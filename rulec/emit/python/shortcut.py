@@ -7,9 +7,10 @@ compared as they come, and whatever that cannot handle goes the long way, throug
 from collections.abc import Iterator
 from typing import Any
 
-from rulec.emit.python.conditions import membership, raw_comparison
+from rulec.emit.python.conditions import any_of, membership, raw_comparison
 from rulec.emit.python.decisions import DecisionWriter
-from rulec.emit.python.layout import Code, call, parenthesized, statement
+from rulec.emit.python.layout import Chain, Code, call, parenthesized, statement
+from rulec.emit.python.lookups import lookup_lines, suits_lookups
 from rulec.emit.python.scope import Known, indented, plan_lines
 from rulec.emit.python.values import literal
 from rulec.errors import InvalidRow
@@ -21,6 +22,11 @@ from rulec.plan.nodes import Arm, Choice, Leaf, Plan, conditions_of
 
 _FEW_RULES = 16  # A module that can be read at a glance says each test once.
 _EXACT_INTEGERS = 2**53
+_NEEDS_READING = {
+    Type.TEXT: ("type({}) is not str", "not {}"),
+    Type.INTEGER: ("type({}) is not int", "{}.bit_length() > 63"),
+    Type.BOOLEAN: ("type({}) is not bool",),
+}
 
 
 def has_shortcut(writer: DecisionWriter) -> bool:
@@ -36,6 +42,12 @@ def has_shortcut(writer: DecisionWriter) -> bool:
 
 def shortcut_lines(writer: DecisionWriter, long_way: Code) -> Iterator[str]:
     scope = writer.scope
+    if suits_lookups(writer):
+        for each in scope.inputs:
+            yield from _reading(writer, each)
+        yield from scope.earlier_decisions(set(writer.decision.refs))
+        yield from lookup_lines(writer)
+        return
     plan = _merged(writer, writer.plan)
     tests = list(conditions_of(plan))
     read_first = {ref for earlier in scope.chain[:-1] for ref in earlier.refs}
@@ -90,7 +102,16 @@ def _reading(writer: DecisionWriter, input: Input) -> Iterator[str]:
     if listed and all(_is_settled(input, value) for value in listed):
         yield from statement(1, "if ", membership(name, ~input.allowed, True), ":")
         depth = 2
-    yield from statement(depth, f"{name} = ", call(f"read_{input.type}", [name]))
+    read = call(f"read_{input.type}", [name])
+    if input.type is Type.NUMBER:
+        read = Chain([f"float({name})", f"type({name}) is int", str(read)], ["if", "else"])
+    elif depth == 1 and input.type in _NEEDS_READING:
+        tests = (test.format(name) for test in _NEEDS_READING[input.type])
+        yield from statement(1, "if ", any_of(tests), ":")
+        yield from statement(2, f"{name} = ", read)
+        yield from writer.scope.preparation(input, 1)
+        return
+    yield from statement(depth, f"{name} = ", read)
     yield from writer.scope.preparation(input, depth)
 
 
