@@ -9,7 +9,7 @@ from rulec.analyze.regions.chains import Chains, RuleBoxes
 from rulec.analyze.regions.space import Row
 from rulec.analyze.wording import region_text
 from rulec.model.axes import MISSING
-from rulec.model.bits import below, highest, lowest, without
+from rulec.model.bits import below, highest, lowest, members, without
 from rulec.model.decisions import Decision, Hit
 
 
@@ -114,8 +114,8 @@ class Gaps:
         """The cells around `mask` that none of the rules `beside` it holds."""
         free = self.space.full[axis]
         if not self.space.axes[axis].type.ordered:
-            while beside := beside & self.index.look(axis, free)[0]:
-                free = without(free, self.index.boxes[highest(beside)][axis])
+            for position in members(beside):
+                free = without(free, self.index.boxes[position][axis])
             return free
 
         def taken(start: int, stop: int) -> bool:

@@ -5,11 +5,13 @@ from rulec.analyze.recount import recounted
 from rulec.api.ruleset import RuleSet
 from rulec.cli.data_options import data_options
 from rulec.cli.options import (
+    answers_option,
     decision_option,
     json_option,
     map_option,
     model_argument,
     output_option,
+    weight_option,
 )
 from rulec.cli.output import deliver, deliver_json, refuse_to_overwrite
 from rulec.cli.progress import showing_progress
@@ -22,10 +24,8 @@ from rulec.warehouse.evaluation import evaluate_anywhere
 @click.command("evaluate")
 @model_argument
 @click.argument("data")
-@click.option(
-    "--target", "-t", metavar="COL", help="The known answers; by default the decision's name."
-)
-@click.option("--weight", metavar="COL", help="A row counts as many times as this column says.")
+@answers_option
+@weight_option
 @click.option(
     "--update", is_flag=True, help="Refresh the `seen` counts in MODEL, or in the -o file."
 )

@@ -30,3 +30,9 @@ map_option = click.option(
     help="Read an input from a column of another name.",
 )
 prefix_option = click.option("--prefix", help="Put this before the names of the added columns.")
+answers_option = click.option(
+    "--target", "-t", metavar="COL", help="The known answers; by default the decision's name."
+)
+weight_option = click.option(
+    "--weight", metavar="COL", help="A row counts as many times as this column says."
+)

@@ -3,11 +3,13 @@ import click
 from rulec.analyze.report import report_html
 from rulec.cli.data_options import data_options
 from rulec.cli.options import (
+    answers_option,
     decision_option,
     json_option,
     map_option,
     model_argument,
     output_option,
+    weight_option,
 )
 from rulec.cli.output import deliver, deliver_json, refuse_to_overwrite
 from rulec.cli.progress import showing_progress
@@ -19,10 +21,8 @@ from rulec.read.models import load_model
 @click.command("report")
 @model_argument
 @click.argument("data", required=False)
-@click.option(
-    "--target", "-t", metavar="COL", help="The known answers; by default the decision's name."
-)
-@click.option("--weight", metavar="COL", help="A row counts as many times as this column says.")
+@answers_option
+@weight_option
 @output_option
 @decision_option
 @map_option
