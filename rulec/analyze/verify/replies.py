@@ -63,6 +63,8 @@ class Reply:
 
     def agrees(self, other: "Reply") -> bool:
         """Votes may be added up in another order, so chances may differ in their last digits."""
+        if self == other:
+            return True
         chances = zip(
             (self.confidence, *self.probabilities),
             (other.confidence, *other.probabilities),
@@ -162,8 +164,9 @@ def _replies(
     decision: Decision, added: AddedColumns, scored: pa.Table | pa.RecordBatch
 ) -> list[Reply]:
     def cells(name: str, type: Type) -> list[Any]:
-        values = scored[name].to_pylist()
-        return values if type is Type.TEXT else list(map(CELL_READERS[type], values))
+        values: list[Any] = scored[name].to_pylist()
+        is_typed = type is Type.TEXT or scored[name].type == ARROW_TYPES[type]
+        return values if is_typed else list(map(CELL_READERS[type], values))
 
     if decision.hit.gives_list:
         predictions = [text and json.loads(text) for text in cells(added.predictions[0], Type.TEXT)]
