@@ -20,7 +20,7 @@ SETUPS = {
     "PostgreSQL": ("postgres", "", 200_000),
     "PostgreSQL, JIT off": ("postgres", "?options=-cjit%3Doff", 200_000),
 }
-TREES = (("covertype", 600), ("covertype", 2000), ("adult", 600))
+TREES = (("covertype", 600), ("adult", 1000))
 SQLITE_DEPTH = 14  # Plain nesting any deeper overflows SQLite's parser.
 
 
