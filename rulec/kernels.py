@@ -4,6 +4,8 @@ Kernels take and fill arrays and allocate nothing. That spares them reference co
 otherwise costs more than the work itself at a small node.
 """
 
+import math
+import mmap
 import re
 import sys
 from collections.abc import Callable
@@ -26,6 +28,7 @@ Record = Any  # One element of a structured array, whose fields a kernel reads a
 # Marks an index as not negative, which saves numba's wrap-around test in a hot loop.
 at: Any = np.uint64
 
+_LEAST_MAPPED = 2**19
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -72,11 +75,20 @@ def records(whole: str, real: str = "") -> np.dtype[Any]:
     return np.dtype(fields, align=True)
 
 
+def scratch(shape: tuple[int, ...], dtype: Any) -> Array:
+    """Like `np.empty`, for room that may go unused. Only the pages that get written take memory,
+    and they go back to the system at once, neither of which numpy's allocator promises."""
+    size = math.prod(map(int, shape)) * np.dtype(dtype).itemsize
+    if size < _LEAST_MAPPED:
+        return np.empty(shape, dtype)
+    return np.ndarray(shape, dtype, mmap.mmap(-1, size, access=mmap.ACCESS_COPY))
+
+
 def enlarged(array: Array, length: int) -> Array:
     """The array itself if it is long enough, or else a copy with room to spare."""
     if len(array) >= length:
         return array
-    larger = np.empty((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)
+    larger = scratch((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
 

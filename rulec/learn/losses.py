@@ -14,28 +14,22 @@ class Costs(NamedTuple):
 
     def outcomes(self, counts: Array) -> Array:
         """The cheapest class for each row of counts; the first, among equals."""
-        losses = self._by_outcome(counts)
-        slack = TIE * counts.sum(axis=1, keepdims=True)
-        outcomes: Array = (losses <= losses.min(axis=1, keepdims=True) + slack).argmax(axis=1)
+        savings = -(counts @ self.losses) if len(self.losses) else counts
+        enough = savings.max(axis=1, keepdims=True) - TIE * counts.sum(axis=1, keepdims=True)
+        outcomes: Array = (savings >= enough).argmax(axis=1)
         return outcomes
 
     def errors(self, counts: Array, outcomes: Array | None = None) -> Array:
         """What each row of counts loses by its outcome; by default, the cheapest."""
-        losses = self._by_outcome(counts)
-        errors: Array = (
-            losses.min(axis=1) if outcomes is None else losses[np.arange(len(counts)), outcomes]
-        )
+        savings = -(counts @ self.losses) if len(self.losses) else counts
+        outcomes = savings.argmax(axis=1) if outcomes is None else outcomes
+        most = 0.0 if len(self.losses) else np.einsum("nc->n", counts)
+        errors: Array = most - savings[np.arange(len(counts)), outcomes]
         return errors
 
     def cases(self, counts: Array) -> Array:
         cases: Array = np.einsum("nc,c->n", counts, self.emphasis)
         return cases
-
-    def _by_outcome(self, counts: Array) -> Array:
-        losses: Array = (
-            counts @ self.losses if len(self.losses) else counts.sum(axis=1)[:, None] - counts
-        )
-        return losses
 
 
 def costs_of(matrix: Array | None, class_weights: Array) -> Costs:

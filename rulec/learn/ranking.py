@@ -80,6 +80,7 @@ def _rank(values: Array, blank: Array | None, ranks: Array) -> Array:
     ascending = values[order]
     starts = _starts(ascending)
     ranks[order] = starts.cumsum(dtype=np.uint32)
+    del order  # Each of these is as large as the column.
     known: Array = ascending[starts]
     return known
 

@@ -64,7 +64,7 @@ class Tree(NamedTuple):
         """Whose counts decide each node's class: its own or, if it has no cases, its parent's."""
         order, parents = self.preorder()
         speakers = np.arange(len(self.counts))
-        empty = order[1:][~self.counts.any(axis=1)[order[1:]]]
+        empty = order[1:][~self.counts[order[1:]].any(axis=1)]
         speakers[empty] = parents[empty]
         return speakers
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulec.kernels import Array, records
+from rulec.kernels import Array, records, scratch
 from rulec.learn.options import Method
 from rulec.learn.scales import Scale
 from rulec.learn.sorting import BUCKETS
@@ -118,13 +118,13 @@ def work_for(search: Search, emphasis: Array, entries: int) -> Work:
     return Work(
         np.zeros(1, _NODE),
         classes,
-        np.empty(entries + 1, ENTRY),
+        scratch((entries + 1,), ENTRY),
         np.zeros(len(inputs), SCORE),
         np.empty((inputs["size"][inputs["ordered"] == 0] + 1).sum(), _MEMBER),
         np.empty(groups, _GROUP),
-        np.empty((groups, len(emphasis))),
+        scratch((groups, len(emphasis)), float),
         np.empty((MOST_MERGED, MOST_MERGED)),
-        np.empty(2 * max(groups, entries), np.int64),
+        scratch((2 * max(groups, entries),), np.int64),
         np.empty(BUCKETS, np.uint32),
         np.empty(0),
     )

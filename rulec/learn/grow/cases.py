@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulec.kernels import Array, at, enlarged, inline, records, step
+from rulec.kernels import Array, at, enlarged, inline, records, scratch, step
 from rulec.learn.grow.table import RankTable, rank_at
 from rulec.learn.tree import ORDERED, SPREAD, Tree, ordered_branch, weight_of
 
@@ -52,11 +52,14 @@ class Spare(NamedTuple):
     spans: Array
 
 
-def spare_for(table: RankTable, cases: Cases, length: int) -> Spare:
+def spare_for(table: RankTable, cases: Cases, length: int, room: Array | None = None) -> Spare:
+    """`room` is two int64 for each case, lent by work that is never under way at the same time."""
+    room = scratch((2 * length,), np.int64) if room is None else room
+    halves = room[:length].view(np.uint32)
     return Spare(
-        np.empty(length, np.uint32),
-        np.empty(length if len(cases.weights) else 0),
-        np.empty(length, np.int32),
+        halves[:length],
+        room[length : length + length * bool(len(cases.weights))].view(np.float64),
+        halves[length:].view(np.int32),
         np.empty(table.most_categories + 1, np.int32),
         np.empty(table.most_categories + 4, SPAN),
     )

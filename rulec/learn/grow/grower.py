@@ -6,7 +6,7 @@ from threading import Event, Semaphore
 
 import numpy as np
 
-from rulec.kernels import Array, enlarged
+from rulec.kernels import Array, enlarged, scratch
 from rulec.learn.choose.search import Search, room_for_a_test, work_for
 from rulec.learn.grow.cases import Cases, spare_for
 from rulec.learn.grow.counting import LANE
@@ -16,7 +16,7 @@ from rulec.learn.tree import Tree, grafted, sapling
 from rulec.messages import progress
 
 _EFFORT = 400_000  # Cells between two looks at the other threads: about a millisecond.
-_LEAST_SHARED = 20_000  # Cells in a subtree that is worth handing to another thread.
+_LEAST_SHARED = 10_000  # Cells in a subtree that is worth handing to another thread.
 _FIRST_ROOM = 1024
 _SECONDS_BETWEEN_REPORTS = 0.1
 
@@ -46,11 +46,11 @@ def _stack(table: RankTable, classes: int, start: int, end: int) -> Stack:
     tasks = np.zeros(1, TASK)
     tasks["start"], tasks["end"] = start, end
     tasks["heavy"], tasks["most_bins"] = True, table.most_bins
-    levels, inputs = 4, len(table.places)
+    levels, inputs = int(end - start).bit_length() + 1, len(table.places)
     return Stack(
         tasks,
         np.ones(1, np.int64),
-        np.empty((levels, classes * table.histogram_bins)),
+        scratch((levels, classes * table.histogram_bins), float),
         np.empty((levels, inputs + 1), np.int32),
         np.empty(inputs, LANE),
     )
@@ -106,7 +106,7 @@ class _Growth:
         (cases, stack), subtree.pending = subtree.pending, None
         tree, (nodes, routes) = subtree.tree, self.room
         work = work_for(self.search, self.emphasis, subtree.cases_left)
-        spare = spare_for(self.table, cases, subtree.cases_left)
+        spare = spare_for(self.table, cases, subtree.cases_left, work.keys)
         while stack.height[0] and not self.stopped.is_set():
             tree = tree.with_room(nodes + _FIRST_ROOM, routes + _FIRST_ROOM)
             stack = _with_room(stack, nodes, cases.whole)

@@ -11,7 +11,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from rulec.kernels import Array, Record, at, inline, kernel
+from rulec.kernels import Array, Record, at, inline, kernel, scratch
 from rulec.learn.ranking import MOST_HASHED, Ranked, rank_by_hashing, rank_by_sorting
 from rulec.learn.scales import Scale
 from rulec.learn.threads import in_threads
@@ -33,14 +33,29 @@ class RankTable(NamedTuple):
     most_categories: int
 
 
+class _Ids:
+    """By input and row, an id of up to two bytes. Most inputs never touch their second."""
+
+    def __init__(self, inputs: int, rows: int) -> None:
+        self.low, self.high = (scratch((inputs, rows), np.uint8) for _ in range(2))
+
+    def keep(self, input: int, ids: Array, count: int) -> None:
+        self.low[input] = ids
+        if count > 256:
+            self.high[input] = ids >> 8
+
+
 def rank_table(training: Training, threads: int) -> tuple[list[Scale], RankTable]:
     columns, weights = training.inputs, training.weights
-    ids = np.empty((len(columns), len(training.labels)), np.uint16)
-    hashed = in_threads(
-        lambda input: rank_by_hashing(columns[input], weights, ids[input]),
-        range(len(columns)),
-        threads,
-    )
+    ids = _Ids(len(columns), len(training.labels))
+
+    def by_id(input: int) -> Ranked | None:
+        own = np.empty(len(training.labels), np.uint16)
+        if hashed := rank_by_hashing(columns[input], weights, own):
+            ids.keep(input, own, len(hashed.ranks))
+        return hashed
+
+    hashed = in_threads(by_id, range(len(columns)), threads)
     return _packed(
         training, ids, hashed, lambda input: rank_by_sorting(columns[input], weights), threads
     )
@@ -48,11 +63,11 @@ def rank_table(training: Training, threads: int) -> tuple[list[Scale], RankTable
 
 def table_of_ranks(training: Training, ranked: Sequence[Ranked], threads: int) -> RankTable:
     """The table of rows that are already ranked, on scales that may hold other values too."""
-    ids = np.empty((len(ranked), len(training.labels)), np.uint16)
+    ids = _Ids(len(ranked), len(training.labels))
     by_id: list[Ranked | None] = [None] * len(ranked)
     for input, (scale, ranks) in enumerate(ranked):
         if scale.size <= MOST_HASHED:
-            ids[input] = ranks
+            ids.keep(input, ranks, scale.size + 1)
             by_id[input] = Ranked(scale, np.arange(scale.size + 1, dtype=np.uint32))
     most = max((scale.size for scale, _ in ranked), default=0)
     return _packed(training, ids, by_id, ranked.__getitem__, threads, most)[1]
@@ -60,7 +75,7 @@ def table_of_ranks(training: Training, ranked: Sequence[Ranked], threads: int) -
 
 def _packed(
     training: Training,
-    ids: Array,
+    ids: _Ids,
     by_id: Sequence[Ranked | None],
     by_row: Callable[[int], Ranked],
     threads: int,
@@ -70,7 +85,7 @@ def _packed(
     narrow = {input: ranked for input, ranked in enumerate(by_id) if ranked}
     wide = [input for input in range(len(by_id)) if input not in narrow]
     wide_bytes = (max(rows, most_values).bit_length() + 7) // 8
-    widths = np.array([1 + (each.scale.size > 255) if each else wide_bytes for each in by_id], int)
+    widths = np.array([1 + (len(each.ranks) > 256) if each else wide_bytes for each in by_id], int)
     in_rows = np.array(list(narrow), np.int64)
     stride = widths[in_rows].sum()
     places = np.empty(len(by_id), _PLACE)
@@ -87,7 +102,8 @@ def _packed(
             cells,
             places,
             in_rows,
-            ids,
+            ids.low,
+            ids.high,
             lookup,
             starts,
             rows * part // threads,
@@ -112,7 +128,7 @@ def _packed(
     places["bin"][by_size] = ends - bins[by_size]
     left_out = by_size[ends * len(training.classes) > max(_HISTOGRAM_CELLS, len(cells) // 32)]
     most_bins = int(bins[[*left_out[:1], *wide]].min(initial=2**30)) - 1
-    labels = np.array(training.labels, np.int32)
+    labels = np.require(training.labels, np.int32, "CW")
     return scales, RankTable(
         cells,
         places,
@@ -148,7 +164,8 @@ def _interleave(
     cells: Array,
     places: Array,
     inputs: Array,
-    ids: Array,
+    low: Array,
+    high: Array,
     lookup: Array,
     starts: Array,
     first_row: int,
@@ -159,7 +176,9 @@ def _interleave(
             input, start = at(inputs[index]), starts[index]
             base, stride, mask = places[input].base, places[input].stride, places[input].mask
             for row in range(block, min(block + _ROWS_AT_ONCE, end_row)):
-                rank = lookup[at(start + ids[input, at(row)])]
-                cells[at(base + row * stride)] = rank
+                place = base + row * stride
                 if mask > 255:
-                    cells[at(base + row * stride + 1)] = rank >> 8
+                    rank = lookup[at(start + low[input, at(row)] + 256 * high[input, at(row)])]
+                    cells[at(place)], cells[at(place + 1)] = rank, rank >> 8
+                else:
+                    cells[at(place)] = lookup[at(start + low[input, at(row)])]

@@ -36,7 +36,7 @@ def laplace_errors(counts: Array, costs: Costs) -> Array:
 
 def held_out_errors(tree: Tree, held_counts: Array, costs: Costs) -> Array:
     """The errors of each node, as a leaf, on cases that the tree has not seen."""
-    return costs.errors(held_counts, costs.outcomes(tree.counts[tree.speakers()]))
+    return costs.errors(held_counts, costs.outcomes(tree.counts)[tree.speakers()])
 
 
 def cross_validated_strength(

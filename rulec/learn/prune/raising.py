@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulec.kernels import Array, at, inline, kernel, records
+from rulec.kernels import Array, at, inline, kernel, records, scratch
 from rulec.learn.grow.cases import Cases, Spare, partition, spare_for, weight_at
 from rulec.learn.grow.recount import VISIT, room_to_partition, send_down
 from rulec.learn.grow.table import RankTable, rank_at
@@ -41,7 +41,7 @@ def prune_in_memory(
 ) -> Tree:
     """Prune the tree that grew from `cases`. Unless they spread, they lie as it left them."""
     size, count = len(cases.rows), len(tree.nodes)
-    trial_counts = np.empty_like(tree.counts)
+    trial_counts = scratch(tree.counts.shape, float)
 
     def prune(tree: Tree, states: Array, roots: Array, room: int) -> int:
         trial = tree._replace(counts=trial_counts)

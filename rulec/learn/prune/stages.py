@@ -86,7 +86,7 @@ def finished_model(
     """The rules of the tree that `pruned_tree` gives, within `max_rules`."""
 
     def merged(tree: Tree) -> Tree:
-        merge_alike(tree.nodes, problem.costs.outcomes(tree.counts[tree.speakers()]))
+        merge_alike(tree.nodes, problem.costs.outcomes(tree.counts)[tree.speakers()])
         return tree
 
     tree = merged(pruned_tree(method))
