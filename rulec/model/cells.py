@@ -17,6 +17,8 @@ from decimal import Decimal
 from typing import Any
 
 MISSING_WORDS = re.compile(r"|[?.–—]|--?|#?n/?a|<na>|na[nt]|null|none|\\n")
+TRUE_WORDS = ("true", "t", "yes", "y", "1", "1.0")
+FALSE_WORDS = ("false", "f", "no", "n", "0", "0.0")
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[¢-¥₠-₿]|EUR|USD|GBP|CHF)"
 _AMOUNT = re.compile(
     rf"([-+(]?) ?(?:{_CURRENCY} ?)?(-?)([\d.,](?:[\d.,' ]*[\d.])?)([eE][-+]?\d{{1,4}})?"
@@ -87,10 +89,8 @@ def read_boolean(cell: Any) -> bool | None:
     if is_blank(cell):
         return None
     word = str(cell).strip().lower()
-    if word in ("true", "t", "yes", "y", "1", "1.0"):
-        return True
-    if word in ("false", "f", "no", "n", "0", "0.0"):
-        return False
+    if word in TRUE_WORDS or word in FALSE_WORDS:
+        return word in TRUE_WORDS
     raise ValueError(f"{cell!r} is neither true nor false")
 
 
@@ -144,6 +144,8 @@ def decimal_mark(
 
 
 def read_number(cell: Any, decimal: str | None = None) -> float | None:
+    if type(cell) is int:
+        return float(cell)
     if type(cell) is not float:
         if is_blank(cell):
             return None
@@ -152,6 +154,8 @@ def read_number(cell: Any, decimal: str | None = None) -> float | None:
 
 
 def read_integer(cell: Any, decimal: str | None = None) -> int | None:
+    if type(cell) is int and cell.bit_length() < 64:
+        return cell
     number = read_number(cell, decimal)
     if number is None:
         return None

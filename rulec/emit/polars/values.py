@@ -3,7 +3,7 @@
 import polars as pl
 import polars.selectors as cs
 
-from rulec.model.cells import MISSING_WORDS
+from rulec.model.cells import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS
 from rulec.model.inputs import TRIMMED_CHARACTERS, Input
 from rulec.model.sets import Members, ValueSet, nothing
 from rulec.model.types import Type, Value, sorted_values, to_ordinal
@@ -16,7 +16,7 @@ DTYPES: dict[Type, pl.DataType] = {
     Type.DATE: pl.Date(),
     Type.DATETIME: pl.Datetime("us"),
 }
-_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+_BOOLEANS = dict.fromkeys(TRUE_WORDS, True) | dict.fromkeys(FALSE_WORDS, False)
 
 
 def read(input: Input) -> pl.Expr:
