@@ -185,7 +185,7 @@ class Tally:
         if not sure:
             return None
         leader = max(sure, key=sure.__getitem__)
-        rivals = {label: sure[label] for label in self.decision.classes if label != leader}
+        rivals: dict[Any, float] = {it: sure[it] for it in self.decision.classes if it != leader}
         for term in terms:
             ballot = self.rules[term.position].ballot if term.open else {}
             for label in ballot.keys() - {leader}:
