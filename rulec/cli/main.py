@@ -1,5 +1,6 @@
 """The `rulec` command: finds the subcommand, and turns faults into messages and exit statuses."""
 
+import io
 import logging
 import signal
 import sys
@@ -63,6 +64,12 @@ class _Commands(click.Group):
         except RulecError as error:
             for each in error.errors if isinstance(error, ManyErrors) else [error]:
                 click.echo(f"error: {each}", err=True)
+            ctx.exit(Exit.BAD_INPUT)
+        except BrokenPipeError:
+            raise  # The reader has had enough, as `head` does; click ends quietly.
+        except OSError as error:
+            click.echo(f"error: {error}", err=True)
+            sys.stdout = io.StringIO()  # Or Python would try a full disk again as it exits.
             ctx.exit(Exit.BAD_INPUT)
         except MemoryError:
             click.echo("error: out of memory; use fewer rows or columns", err=True)

@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -46,3 +47,11 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(examples, tmp
         process.send_signal(stop)
         assert process.wait(30) != 0
     assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(output, "precious")]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no /dev/full")
+def test_a_full_disk_gets_one_line(examples):
+    command = [sys.executable, "-E", "-m", "rulec", "show", examples / "policy.rules"]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (2, "error: [Errno 28] No space left on device\n")
