@@ -10,7 +10,7 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 from zlib import crc32
@@ -29,14 +29,14 @@ Record = Any  # One element of a structured array, whose fields a kernel reads a
 at: Any = np.uint64
 
 _LEAST_MAPPED = 2**19
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_njit: Any = partial(cast(Any, numba.njit), _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
     # numba notices edits to the function's own file only, but names its cache after this.
     function.__qualname__ += f"_{_fingerprint(function.__module__):08x}"
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled = _njit(nogil=True)(function)
     with suppress(RuntimeError):  # No folder can be written to, so each process compiles anew.
         compiled.enable_caching()
     return cast(Function, _compiled_once(compiled))
@@ -44,12 +44,12 @@ def kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return cast(Function, _compiled_once(numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)))
+    return cast(Function, _compiled_once(_njit(no_cpython_wrapper=True)(function)))
 
 
 def inline(function: Function) -> Function:
     """A `step` that is copied into its callers."""
-    compiled = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    compiled = _njit(no_cpython_wrapper=True, forceinline=True)(function)
     return cast(Function, _compiled_once(compiled))
 
 
@@ -124,4 +124,4 @@ class _FirstCompile(event.Listener):
         pass
 
 
-event.register("numba:compile", _FirstCompile())
+event.register("numba:compile", _FirstCompile())  # type: ignore[no-untyped-call]

@@ -1,7 +1,6 @@
 """A tree as arrays. Node 0 is the root, and a node's children stand together, after it."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -86,23 +85,22 @@ def sapling(counts: Array, depth: int = 0, stage: int = 0) -> Tree:
     return Tree(nodes, np.array([counts], np.float64), np.empty(0, ROUTE), np.array([1, 0]))
 
 
-def grafted(stock: Tree, scions: Sequence[tuple[int, int, Tree]]) -> Tree:
-    """Join trees. Each scion (host, leaf, tree) replaces a leaf of the stock (host 0) or of an
-    earlier scion (host 1 is the first). The stock's nodes keep their numbers."""
-    parts = [stock.trimmed(), *(tree.trimmed() for _, _, tree in scions)]
-    if not scions:
-        return parts[0]
-    starts = np.cumsum([(0, 0), *(part.used for part in parts)], axis=0)
-    nodes = np.concatenate([part.nodes for part in parts], dtype=NODE)
-    for start, end in pairwise(starts):
-        nodes["first"][start[0] : end[0]] += start[0]
-        nodes["routes"][start[0] : end[0]] += start[1]
-    for (host, leaf, _), start in reversed(list(zip(scions, starts[1:], strict=False))):
-        nodes[starts[host, 0] + leaf] = nodes[start[0]]
-        nodes["input"][start[0]] = LEAF
-    counts = np.concatenate([part.counts for part in parts])
-    routes = np.concatenate([part.routes for part in parts], dtype=ROUTE)
-    return Tree(nodes, counts, routes, starts[-1].copy())
+def grafted(tree: Tree, scions: Iterable[tuple[int, int, Tree]]) -> Tree:
+    """Join trees. Each scion (host, leaf, tree) replaces a leaf of `tree` (host 0) or of an
+    earlier scion (host 1 is the first). The nodes of `tree` keep their numbers."""
+    starts = [0]
+    for host, leaf, scion in scions:
+        (start, first_route), part = tree.used, scion.trimmed()
+        tree = tree.with_room(*part.used)._replace(used=tree.used + part.used)
+        nodes = tree.nodes[start : tree.used[0]]
+        nodes[:], tree.counts[start : tree.used[0]] = part.nodes, part.counts
+        tree.routes[first_route : tree.used[1]] = part.routes
+        nodes["first"] += start
+        nodes["routes"] += first_route
+        tree.nodes[starts[host] + leaf] = nodes[0]
+        nodes["input"][0] = LEAF
+        starts.append(start)
+    return tree.trimmed()
 
 
 @inline

@@ -6,8 +6,6 @@ have subtracted theirs by then. So a case is counted only when it is in a lighte
 
 from typing import NamedTuple
 
-import numpy as np
-
 from rulec.kernels import Array, Record, at, inline, kernel, records
 from rulec.learn.choose.chooser import may_split, open_node, pick, score_input, write_test
 from rulec.learn.choose.search import Search, Work
@@ -51,7 +49,7 @@ def grow_some(
     while stack.height[0] and effort > 0:
         top = stack.height[0] - 1
         task = stack.tasks[top]
-        node, start, end = np.int64(task.node), np.int64(task.start), np.int64(task.end)
+        node, start, end = task.node, task.start, task.end
         level = task.level
         if (
             tree.used[0] + room[0] > len(tree.nodes)
@@ -70,7 +68,7 @@ def grow_some(
             _count(table, work, cases, stack, task, inherited, max(most_bins, task.owed))
         varying = 0
         for index in range(1, 1 + inherited[0] * splits):
-            input = np.int64(inherited[index])
+            input = inherited[index]
             if table.places[at(input)].bins <= most_bins:
                 count = histogram_entries(table, work, histogram, input)
             else:

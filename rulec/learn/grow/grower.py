@@ -31,6 +31,12 @@ class _Subtree:
         self.pending: tuple[Cases, Stack] | None = (cases, stack)
         self.cases_left = int(_cases_waiting(stack).sum())
 
+    def release(self) -> Tree:
+        """Hand over the tree, so that its memory is freed as soon as it has been copied."""
+        tree = self.tree
+        del self.tree
+        return tree
+
 
 def grow(
     search: Search, table: RankTable, emphasis: Array, root: Tree, cases: Cases, threads: int
@@ -78,7 +84,7 @@ class _Growth:
         else:
             self._run_in_threads(root, report)
         progress("Growing the tree", 1.0)
-        return grafted(root.tree, [(each.host, each.leaf, each.tree) for each in self.subtrees[1:]])
+        return grafted(root.release(), ((s.host, s.leaf, s.release()) for s in self.subtrees[1:]))
 
     def _run_in_threads(self, root: _Subtree, report: Callable[[], None]) -> None:
         futures: list[Future[None]] = []

@@ -51,10 +51,10 @@ def send_down(
     while waiting:
         waiting -= 1
         visit = visits[waiting]
-        node, start, end = np.int64(visit.node), np.int64(visit.start), np.int64(visit.end)
+        node, start, end = visit.node, visit.start, visit.end
         needed = start + room_to_partition(table, tree, node, cases, start, end)
         if needed > len(cases.rows):
-            return needed
+            return int(needed)
         partition(table, tree, node, cases, spare, start, end)
         test = tree.nodes[node]
         for turn in range(-1, test.branches):  # As they lie, so that the last can expand.

@@ -128,7 +128,7 @@ def _packed(
     places["bin"][by_size] = ends - bins[by_size]
     left_out = by_size[ends * len(training.classes) > max(_HISTOGRAM_CELLS, len(cells) // 32)]
     most_bins = int(bins[[*left_out[:1], *wide]].min(initial=2**30)) - 1
-    labels = np.require(training.labels, np.int32, "CW")
+    labels = np.require(training.labels, np.int32, ["C", "W"])
     return scales, RankTable(
         cells,
         places,
@@ -140,8 +140,7 @@ def _packed(
     )
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def four_bytes(typing: Any, cells: Any, offset: Any) -> Any:
+def _four_bytes(typing: Any, cells: Any, offset: Any) -> Any:
     """The little-endian number that starts at any byte, read in one instruction."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -151,6 +150,9 @@ def four_bytes(typing: Any, cells: Any, offset: Any) -> Any:
         return builder.zext(builder.load(address, align=1), context.get_value_type(types.int64))
 
     return types.int64(cells, types.int64), generate
+
+
+four_bytes: Any = intrinsic(_four_bytes)
 
 
 @inline

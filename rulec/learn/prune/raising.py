@@ -60,7 +60,7 @@ def prune_in_memory(
     states["phase"] = _SORTED
     if threads > 1:
         order, parents = tree.preorder()
-        small = tree.nodes["end"] - tree.nodes["start"] < size // (4 * threads)
+        small = tree.nodes["end"] - tree.nodes["start"] < size // (2 * threads)
         tops = order[1:][small[order[1:]] & ~small[parents[order[1:]]]]
         parts = [tops[part :: 4 * threads] for part in range(min(len(tops), 4 * threads))]
         in_threads(lambda roots: prune(tree, states, roots, size), parts, threads)
@@ -82,7 +82,7 @@ def _prune(
     """Prune under the first nodes `pending`. Returns 0, or the length that `cases` needs."""
     nodes, states, trials = tree.nodes, pruning.states, 0
     while waiting:
-        node = np.int64(pruning.pending[waiting - 1])
+        node = pruning.pending[waiting - 1]
         test, state = nodes[node], states[node]
         if state.phase == _DONE:
             waiting -= 1
@@ -130,9 +130,9 @@ def _sort(
 ) -> int:
     """Send the node's cases to its children, and reopen those that get new ones."""
     test = tree.nodes[node]
-    start, end = np.int64(test.start), np.int64(test.end)
+    start, end = test.start, test.end
     if cases.spreads:  # The node will need its own cases again, whole.
-        free = np.int64(states[node].free)
+        free = states[node].free
         needed = free + room_to_partition(table, tree, node, cases, start, end)
         if needed > len(cases.rows):
             return int(needed)
@@ -167,14 +167,14 @@ def _try_all(
 ) -> float:
     """The branch's estimate with all the node's cases, spread anew; -1 for want of room."""
     trial, visits = pruning.trial, pruning.visits
-    test, free = trial.nodes[node], np.int64(pruning.states[node].free)
-    end = _copy(cases, np.int64(test.start), np.int64(test.end), free)
+    test, free = trial.nodes[node], pruning.states[node].free
+    end = _copy(cases, test.start, test.end, free)
     if send_down(table, trial, branch, cases, spare, visits, free, end):
         return -1.0
     visits[0].node, waiting, total = branch, 1, 0.0
     while waiting:
         waiting -= 1
-        below = np.int64(visits[waiting].node)
+        below = visits[waiting].node
         test = trial.nodes[below]
         if test.input == LEAF:
             total += estimate(view, trial.counts, below)
