@@ -12,8 +12,8 @@ Item = TypeVar("Item")
 DEFAULT_ROWS, DEFAULT_CELLS = 1_000_000, 50_000_000
 MOST_ENTRIES = 10_000_000
 # What finishing a fetched row and reading a row of counts take at their peaks.
-_BYTES_A_ROW, _BYTES_A_CELL, _BYTES_AN_ENTRY = 120, 8, 250
-_SHARE_OF_MEMORY = 0.5
+_BYTES_A_ROW, _BYTES_A_CELL, _BYTES_AN_ENTRY = 80, 6, 250
+_SHARE_OF_MEMORY = 0.6
 
 
 @dataclass(frozen=True)

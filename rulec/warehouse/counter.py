@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ from rulec.warehouse.budget import Budget, packed
 from rulec.warehouse.ranks import table_changed
 from rulec.warehouse.routing import Router, branch_by_rank
 from rulec.warehouse.rows import EngineRows, Entries
+from rulec.warehouse.spool import Spool
 
 PRUNING = "Pruning the tree"
 _MOST_LEAVES = 10_000  # In one query's CASE.
@@ -60,15 +62,23 @@ class EngineCounter:
         return [leaf for leaf in leaves if leaf not in due]
 
     def fetch(self, tree: Tree, leaves: list[int]) -> Iterator[tuple[Fetched, dict[int, int]]]:
-        def share(leaf: int) -> float:
-            return max(self._sizes[leaf] / self._budget.rows_at_once, 1 / _MOST_LEAVES)
-
+        batches = list(packed(sorted(leaves), self._sizes.__getitem__, self._budget.rows_at_once))
+        batch_of = np.zeros(len(tree.nodes), np.min_scalar_type(len(batches)))
+        for number, batch in enumerate(batches):
+            batch_of[batch] = number
         total, done = sum(self._sizes[leaf] for leaf in leaves), 0
-        for batch in packed(sorted(leaves), share, 1.0):
-            progress("Finishing the branches", done / total)
-            sizes = {leaf: self._sizes[leaf] for leaf in batch}
-            yield self._by_leaf(tree, sizes), sizes
-            done += sum(sizes.values())
+        with closing(Spool(len(batches))) as spool:
+            for start in range(0, len(leaves), _MOST_LEAVES):
+                route = self._router.to_nodes(tree, leaves[start : start + _MOST_LEAVES])
+                for columns in self._rows.fetch(route, self._budget.rows_at_once // 4):
+                    spool.write(batch_of[columns[0]], columns)
+                    progress(
+                        "Fetching the branches", (done := done + len(columns[0])) / (total + 1)
+                    )
+            for number, batch in enumerate(batches):
+                progress("Finishing the branches", number / len(batches))
+                sizes = {leaf: self._sizes[leaf] for leaf in batch}
+                yield self._by_leaf(spool.read(number), sizes), sizes
 
     def count_leaves(self, tree: Tree, trial: Tree, roots: Array) -> Array:
         """The raised child's own rows stay where they are, so only its siblings' are counted."""
@@ -85,8 +95,8 @@ class EngineCounter:
                 c for root, child in raised.items() for c in tree.children(root) if c != child
             ]
             route = self._router.to_nodes(tree, others)
-            for _, rows in self._rows.fetch(route, self._budget.rows_at_once // 2):
-                table, cases = rows.packed(self._problem)
+            for columns in self._rows.fetch(route, self._budget.rows_at_once // 2):
+                table, cases = self._rows.as_fetched(columns[1:]).packed(self._problem)
                 counts += recounted(table, trial, cases)
         else:
             for start in range(0, len(wanted), _MOST_LEAVES):
@@ -146,14 +156,14 @@ class EngineCounter:
         self._kept += len(entries) * keep
         self._parents[node] = counted if keep else None
 
-    def _by_leaf(self, tree: Tree, sizes: dict[int, int]) -> Fetched:
-        route = self._router.to_nodes(tree, list(sizes))
-        [(nodes, (ranks, labels, weights))] = self._rows.fetch(route, sys.maxsize)
+    def _by_leaf(self, columns: list[Array], sizes: dict[int, int]) -> Fetched:
+        nodes = columns.pop(0)
         found = np.bincount(nodes, minlength=max(sizes) + 1)
         if any(found[leaf] != size for leaf, size in sizes.items()):
             raise table_changed()
-        turns = (found > 0).cumsum().astype(np.min_scalar_type(len(sizes)))
-        order = turns[nodes].argsort(kind="stable")
-        for own in ranks:
-            own[:] = own[order]
-        return Fetched(ranks, labels[order], None if weights is None else weights[order])
+        if len(sizes) > 1:
+            turns = (found > 0).cumsum().astype(np.min_scalar_type(len(sizes)))
+            order = turns[nodes].argsort(kind="stable")
+            for column in columns:
+                column[:] = column[order]
+        return self._rows.as_fetched(columns)

@@ -14,12 +14,12 @@ import pyarrow.parquet as pq
 from rulec.data.database import Database, connect
 from rulec.data.parquet import ParquetSource
 from rulec.data.source import Source
-from rulec.errors import RulecError
 from rulec.messages import progress
 from rulec.warehouse.located import Located
 from rulec.warehouse.memory import spare_memory
+from rulec.warehouse.spool import needing_room
 
-_SHARE_OF_MEMORY = 0.25
+_SHARE_OF_MEMORY = 0.15
 _BYTES_A_THREAD = 100 << 20
 
 
@@ -69,12 +69,7 @@ def confine(database: Database, folder: str, threads: int | None) -> None:
 def _write(batches: Iterator[tuple[pa.Table, float | None]], names: list[str], path: Path) -> None:
     """Copy the cells as rulec's own reader finds them, so that they mean what they do in memory."""
     first = next(batches)
-    try:
-        with pq.ParquetWriter(path, first[0].rename_columns(names).schema) as writer:
-            for cells, fraction in chain([first], batches):
-                writer.write_table(cells.rename_columns(names))
-                progress("Copying the table", min(fraction or 0.0, 0.99))
-    except OSError as error:
-        raise RulecError(
-            f"cannot copy the table to {path.parent} ({error})", "set TMPDIR to a folder with room"
-        ) from None
+    with needing_room(), pq.ParquetWriter(path, first[0].rename_columns(names).schema) as writer:
+        for cells, fraction in chain([first], batches):
+            writer.write_table(cells.rename_columns(names))
+            progress("Copying the table", min(fraction or 0.0, 0.99))

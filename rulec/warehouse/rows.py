@@ -115,24 +115,27 @@ class EngineRows:
         counts[numbers(tally, "node"), self._labels(tally)] = weights_in(tally)
         return counts
 
-    def fetch(self, route: str, at_once: int) -> Iterator[tuple[Array, Fetched]]:
-        """The rows that `route` leads anywhere, and their nodes, about so many at a time."""
+    def fetch(self, route: str, at_once: int) -> Iterator[list[Array]]:
+        """The rows that `route` leads anywhere, about so many at a time: their nodes, and then
+        the columns that `as_fetched` takes."""
         columns = ["node", "label", *["weight"] * self._weighted, *(key.sql for key in self._keys)]
         batches = self.database.batches(f"SELECT {', '.join(columns)} FROM {self._routed(route)}")
         for parts in packed(map(self._ranked, batches), lambda part: len(part[0]), at_once):
             # Each part lets go of a column as it is joined, so that little is held twice.
-            nodes, labels, weights, *ranks = [
-                np.concatenate([part.pop(0) for part in parts]) for _ in range(len(parts[0]))
-            ]
-            yield nodes, Fetched(ranks, labels, weights if self._weighted else None)
+            yield [np.concatenate([part.pop(0) for part in parts]) for _ in range(len(parts[0]))]
+
+    def as_fetched(self, columns: list[Array]) -> Fetched:
+        labels, *rest = columns
+        return Fetched(rest[self._weighted :], labels, rest[0] if self._weighted else None)
 
     def _ranked(self, batch: pa.RecordBatch) -> list[Array]:
-        weights = numbers(batch, "weight").copy() if self._weighted else np.empty(0)
+        weights = [numbers(batch, "weight").copy()] if self._weighted else []
         ranks = (
             input.ranks_of(batch[key.sql]).astype(np.min_scalar_type(input.scale.size))
             for input, key in zip(self.inputs, self._keys, strict=True)
         )
-        return [numbers(batch, "node").astype(np.int32), self._labels(batch), weights, *ranks]
+        labels = self._labels(batch).astype(np.int16)
+        return [numbers(batch, "node").astype(np.int32), labels, *weights, *ranks]
 
     def _routed(self, route: str) -> str:
         routed = self.database.dialect.counting["routed"].format(node=route, rows=self._rows)

@@ -171,9 +171,9 @@ def test_queries_grow_with_depth_and_no_more_rows_are_fetched_than_asked(monkeyp
     monkeypatch.setattr(Database, "query", lambda *given: queries.append(1) or query(*given))
 
     def counted_fetch(*given):
-        for nodes, rows in fetch(*given):
-            fetched.append(len(nodes))
-            yield nodes, rows
+        for columns in fetch(*given):
+            fetched.append(len(columns[0]))
+            yield columns
 
     monkeypatch.setattr(EngineRows, "fetch", counted_fetch)
     options = {"algorithm": "id3", "max_depth": 10}

@@ -31,6 +31,16 @@ class DuckDB(Database):
                 self.connection = duckdb.connect(url.existing_file(), read_only=not writable)
             self.connection.execute("SET enable_progress_bar = false; BEGIN")
 
+    @contextmanager
+    def reporting(self, doing: str = "a query failed on") -> Iterator[None]:
+        try:
+            with super().reporting(doing):
+                yield
+        except RuntimeError as error:
+            if "interrupted" in str(error):  # What DuckDB makes of a signal during a query.
+                raise KeyboardInterrupt from None
+            raise
+
     def close(self) -> None:
         if not self._is_borrowed:
             self.connection.close()
