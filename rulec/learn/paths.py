@@ -55,7 +55,8 @@ class Paths:
         last[self._steps] = True
         cuts, groups = order[1:][ordered & last[order[1:]]], order[1:][~ordered]
         by_edge[cuts] = self._on_ranges(edges[cuts])
-        by_edge[groups] = self._on_categories(groups, last)
+        if len(groups):
+            by_edge[groups] = self._on_categories(groups, last)
         flat = tuple(by_edge[self._steps].tolist())
         self.conditions: list[tuple[Condition, ...]] = [flat[a:b] for a, b in self._spans]
 

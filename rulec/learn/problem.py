@@ -40,15 +40,18 @@ class Problem:
         """Give each new cut a threshold, which also decides the ranks that its node did not see."""
         nodes = tree.trimmed().nodes
         new = ((nodes["input"] != LEAF) & (nodes["above"] > 0)).nonzero()[0]
+        if not len(new):
+            return
         inputs, below, above = nodes["input"][new], nodes["below"][new], nodes["above"][new]
         order = np.lexsort((above, below, inputs))
-        gaps = np.stack([inputs, below, above])[:, order]
-        distinct = np.diff(gaps, prepend=-1).any(axis=0)
+        gaps = np.array([inputs, below, above])[:, order]
+        distinct = np.ones(len(new), np.bool_)
+        distinct[1:] = (gaps[:, 1:] != gaps[:, :-1]).any(axis=0)
         inputs, below, above = gaps[:, distinct]
         gap_of_node = distinct.cumsum() - 1
         nodes["bound"][new[order]] = len(self.bounds) + gap_of_node
-        edges = np.diff(inputs, prepend=-1, append=-1).nonzero()[0].tolist()
-        for start, end in pairwise(edges):
+        changes = (inputs[1:] != inputs[:-1]).nonzero()[0] + 1
+        for start, end in pairwise([0, *changes.tolist(), len(inputs)]):
             scale = self.scales[inputs[start]]
             ordinals = scale.ordinals()
             placed = thresholds(scale.type, ordinals, below[start:end], above[start:end], style)

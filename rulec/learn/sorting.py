@@ -8,15 +8,16 @@ _MOST_COMPARED = 20
 
 @step
 def radix_sort(keys: Array, count: int, lowest: int, width: int, buckets: Array) -> int:
-    """Sort `count` keys, each a number << 32 | its position, and return where they then start.
+    """Sort `count` keys, each a number << 32 | a tag, by number; return where they then start.
 
     The numbers lie within `width` bits above `lowest`, and `keys` has room for twice the count.
     """
     if count <= _MOST_COMPARED:
         for index in range(count):
             key, place = keys[index], count
+            own = key >> 32 << 32 | index  # Equal numbers keep their order.
             for other in range(count):
-                place += keys[other] < key
+                place += (keys[other] >> 32 << 32 | other) < own
             keys[at(place)] = key
         return count
     digit = 6

@@ -53,10 +53,14 @@ def sorted_entries(
 ) -> int:
     """One entry for each case; only one in all, if they share a value."""
     place, keys, count = table.places[at(input)], work.keys, end - start
+    # A key carries the class itself if that is all there is to know, which saves looking it up in
+    # an order that no cache can follow.
+    weighted = len(cases.weights) > 0
     lowest, highest = place.bins, 0
     for index in range(count):
-        rank = rank_at(table.cells, place, cases.rows[at(start + index)])
-        keys[index] = rank << 32 | index
+        row = cases.rows[at(start + index)]
+        rank = rank_at(table.cells, place, row)
+        keys[index] = rank << 32 | (index if weighted else table.labels[row])
         lowest, highest = min(lowest, rank), max(highest, rank)
     if lowest == highest:
         return 1
@@ -66,7 +70,8 @@ def sorted_entries(
     source = radix_sort(keys, count, lowest, width, work.buckets)
     for index in range(count):
         key, entry = keys[at(source + index)], work.entries[index]
-        case = start + (key & 0xFFFFFFFF)
-        entry.rank, entry.label = key >> 32, table.labels[cases.rows[at(case)]]
-        entry.weight = weight_at(cases.weights, case)
+        entry.rank, entry.label, entry.weight = key >> 32, key & 0xFFFFFFFF, 1.0
+        if weighted:
+            case = at(start + entry.label)
+            entry.label, entry.weight = table.labels[cases.rows[case]], cases.weights[case]
     return count
