@@ -88,14 +88,22 @@ class Ladder:
     def refitted(self, rung: int, thoroughly: bool, report: Report) -> RuleList:
         """The best list that all the rows make of a rung's lists."""
         price, lists = self.rungs[rung][:2]
-        sweeps = _FINAL_SWEEPS if thoroughly else _RUNG_SWEEPS
+        searches = [self._search(self.everything, rung + 1, fold) for fold in range(len(lists))]
+        for search, found in zip(searches, lists, strict=True):
+            search.adopt(found)
 
-        def refit(fold: int) -> tuple[int, RuleList]:
-            search = self._search(self.everything, rung + 1, fold)
-            search.adopt(lists[fold])
-            return search.anneal(price, sweeps, None if fold else report), search.found
+        def ranked(searches: list[Search], sweeps: int, report: Report | None) -> list[Search]:
+            def anneal(search: Search) -> int:
+                return search.anneal(price, sweeps, report if search is searches[-1] else None)
 
-        return min(in_threads(refit, range(len(lists)), self.threads), key=lambda each: each[0])[1]
+            totals = in_threads(anneal, searches, self.threads)
+            return [searches[index] for index in np.argsort(totals, kind="stable")]
+
+        searches = ranked(searches, _FINAL_SWEEPS if thoroughly else _RUNG_SWEEPS, report)
+        # Only a small table has several lists, and there a longer search of the best is cheap.
+        if thoroughly and (finalists := searches[: len(searches) // 3]):
+            searches = ranked(finalists, 3 * _FINAL_SWEEPS, None)
+        return searches[0].found
 
     def _folds(self, rows: Array) -> Iterator[Bits]:
         labels = self.grid.labels[np.flatnonzero(np.diff(rows, prepend=-1))]
