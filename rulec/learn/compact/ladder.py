@@ -103,7 +103,7 @@ class Ladder:
         # Only a small table has several lists, and there a longer search of the best is cheap.
         if thoroughly and (finalists := searches[: len(searches) // 3]):
             searches = ranked(finalists, 3 * _FINAL_SWEEPS, None)
-        return searches[0].found
+        return searches[0].widest_first()
 
     def _folds(self, rows: Array) -> Iterator[Bits]:
         labels = self.grid.labels[np.flatnonzero(np.diff(rows, prepend=-1))]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -91,6 +92,19 @@ class Search:
         if best is not self.found:
             self.adopt(best)
         return least
+
+    def widest_first(self) -> RuleList:
+        """The list with neighbours of one outcome ordered by cover, which changes no answer."""
+        order: list[int] = []
+        reaching = self.work.learned.copy()
+        for _, neighbours in groupby(range(len(self.found)), self.found.rules.outcomes.item):
+            weights = {
+                rule: weight_of(self.covers[rule], reaching, self.grid.weights)
+                for rule in neighbours
+            }
+            order += sorted(weights, key=weights.__getitem__, reverse=True)
+            reaching &= ~np.bitwise_or.reduce(self.covers[list(weights)])
+        return self.found.take(np.array(order, np.int64))
 
     def sweep(self, prices: Prices, heat: float, overshoot: bool) -> None:
         """With `overshoot`, new rules may pass the budget and then push out weaker ones."""

@@ -253,3 +253,12 @@ def test_inputs_of_kept_rules_gain_no_default_or_domain(frame):
     ]
     assert rules.decide({"age": None, "region": "z", "income": 50_000, "member": True}).prediction
     assert conditions(rules) == 2 + 4
+
+
+def test_of_neighbours_with_one_outcome_the_widest_comes_first():
+    frame = pd.DataFrame(np.random.default_rng(0).random((900, 3)), columns=["a", "b", "c"])
+    corners = [(frame.a > 0.8) & (frame.b > 0.8), (frame.a < 0.5) & (frame.c < 0.5)]
+    rules = learn(frame.assign(y=corners[0] | corners[1])).model.decision().rules
+    assert [rule.counts.weights for rule in rules] == [
+        ((True, corner.sum()),) for corner in reversed(corners)
+    ]
