@@ -43,6 +43,11 @@ def prepare(table: Table, roles: Roles, request: Request) -> Training:
     if weights is not None:
         tell_rows_left_out(int((usable & (weights == 0)).sum()), "a weight of 0")
         usable &= weights > 0
+        if (total := weights[usable].sum()) < usable.sum() / 4:
+            notice(
+                f"{plural(int(usable.sum()), 'row')} weigh only {total:.3g} in all, and pruning "
+                "takes weights for numbers of rows. If they are shares, scale them to average 1."
+            )
 
     inputs = tuple(table[name] for name in roles.inputs)
     for column in inputs:

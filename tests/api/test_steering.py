@@ -176,3 +176,8 @@ def test_kept_rules_that_leave_no_rows_or_no_budget(loans):
     )
     with pytest.raises(rulec.RulecError, match="use up the budget"):
         rulec.learn(loans, "verdict", keep=rulec.parse(POLICY), max_rules=2)
+
+
+def test_weights_that_sum_to_few_rows_get_a_notice(loans, caplog):
+    rulec.learn(loans.assign(w=1 / 600), "verdict", weight="w")
+    assert "600 rows weigh only 1 in all" in caplog.text
