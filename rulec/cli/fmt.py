@@ -6,7 +6,7 @@ import click
 
 from rulec.cli.options import json_option
 from rulec.cli.output import Exit, deliver, deliver_json
-from rulec.data.text_files import reading_file
+from rulec.data.text_files import SAVE_AS_UTF8, reading_file
 from rulec.emit.formatting import format_files, format_rules
 from rulec.messages import notice
 
@@ -27,7 +27,7 @@ def command(paths: tuple[str, ...], check: bool, as_json: bool) -> None:
       rulec fmt --check rules/*.rules
     """
     if paths == ("-",):
-        with reading_file("<stdin>"):
+        with reading_file("<stdin>", SAVE_AS_UTF8):
             text = sys.stdin.buffer.read().decode("utf-8-sig")
         laid_out = format_rules(text, "<stdin>")
         if not check:
@@ -40,5 +40,5 @@ def command(paths: tuple[str, ...], check: bool, as_json: bool) -> None:
         deliver_json({"changed": changed, "written": not check})
     else:
         for path in changed:
-            notice(f"{path}: {'needs `rulec fmt`' if check else 'laid out'}.")
+            notice(f"The file {path} needs `rulec fmt`." if check else f"Laid out {path}.")
     sys.exit(Exit.FINDING if check and changed else Exit.FINE)

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -16,6 +15,7 @@ from rulec.data.text_files import Record
 from rulec.errors import Place, RulecError
 from rulec.files import FilePath
 from rulec.messages import plural
+from rulec.model.cells import is_spaced
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def find_table(path: FilePath, name: str, reading: ReadOptions) -> CsvTable:
         text = sample.decode(encoding, errors="ignore")
     stated = text_files.stated_separator(text)
     separator = reading.separator or stated or text_files.find_separator(text)
-    file = CsvFile(path, name, encoding, separator, _is_spaced(text[:100_000], separator))
+    file = CsvFile(path, name, encoding, separator, is_spaced(text, separator))
 
     top = []
     for record in islice(file.records(), bool(stated), SAMPLE_ROWS + (reading.header_row or 0)):
@@ -117,8 +117,3 @@ def find_table(path: FilePath, name: str, reading: ReadOptions) -> CsvTable:
     if extra > 0 and len(header) > 1 and not any(filled(row[len(header) :]) for row in below):
         header = header + [""] * extra
     return CsvTable(file, header, top[at].last_line, below)
-
-
-def _is_spaced(text: str, separator: str) -> bool:
-    bare = re.sub(r'"[^"]*"', '"', text)
-    return separator != " " and f'{separator} "' in bare and f'{separator}"' not in bare

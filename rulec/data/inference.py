@@ -133,8 +133,8 @@ def _read_if_it_fits(column: Coded, reader: ColumnReader, type: Type) -> Column 
     if type is Type.NUMBER and (parsed.values == parsed.values.round()).all():
         if (padded := _zero_padded(column)) is not None:
             notice(
-                f"column {reader.name!r} is read as text, since {shown(padded)} starts with a "
-                f"zero; --type {shown(reader.name + '=number')} reads it as numbers"
+                f"Column {reader.name!r} is read as text, since {shown(padded)} starts with a "
+                f"zero; --type {shown(reader.name + '=number')} reads it as numbers."
             )
             return None
         if np.abs(parsed.values).max() >= _EXACT:
@@ -185,6 +185,6 @@ def _judge_strays(column: Coded, parsed: Parsed, reader: ColumnReader, type: Typ
         raise error
     if values > 10 or strays == 1 or strays * 10 < known:
         notice(
-            f"column {reader.name!r} is read as text, since {error.problem} "
-            f"({plural(strays, 'such cell')}); --na reads a cell as missing"
+            f"Column {reader.name!r} is read as text, since {error.problem} "
+            f"({plural(strays, 'such cell')}); --na reads a cell as missing."
         )

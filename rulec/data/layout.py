@@ -6,7 +6,7 @@ from typing import Any
 
 from rulec.errors import Place, RulecError
 from rulec.messages import notice, plural
-from rulec.model.cells import is_blank, read_text
+from rulec.model.cells import is_blank, name_key, read_text
 
 Row = Sequence[Any]
 SAMPLE_ROWS = 100
@@ -19,6 +19,10 @@ def cell_text(cell: Any) -> str:
 
 def filled(row: Row) -> int:
     return sum(1 for cell in row if cell_text(cell))
+
+
+def is_total(label: str) -> bool:
+    return name_key(label).rstrip(":") in ("total", "totals", "grand total", "sum")
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -39,8 +43,8 @@ def header_index(rows: Sequence[Row], lines: Sequence[int], given: int | None, s
     header = _find_header(rows)
     if titles := sum(1 for row in rows[:header] if filled(row)):
         notice(
-            f"{source}: skipped {plural(titles, 'row')} above the header, which is row "
-            f"{lines[header]}; --header-row chooses another"
+            f"Skipped {plural(titles, 'row')} above the header of {source}, which is row "
+            f"{lines[header]}; --header-row chooses another."
         )
     return header
 
@@ -85,10 +89,10 @@ def _is_word(cell: Any) -> bool:
 
 def report_skipped(lines: Sequence[int], source: str) -> None:
     if lines:
-        listed = ", ".join(map(str, lines[:10])) + (", ..." if len(lines) > 10 else "")
+        listed = ", ".join(map(str, lines[:10])) + (" and more" if len(lines) > 10 else "")
         notice(
-            f"{source}: skipped {plural(len(lines), 'row')} with a title, a note or the header "
-            f"again, not data: {listed}"
+            f"Skipped {plural(len(lines), 'row')} of {source} with a title, a note or the header "
+            f"again, not data: {listed}."
         )
 
 
@@ -111,7 +115,7 @@ def distinct_names(names: Sequence[str], source: str) -> list[str]:
             name = fresh
         chosen.append(name)
     if renamed:
-        notice(f"{source} has duplicate column names: {'; '.join(renamed[:10])}")
+        notice(f"There are duplicate column names in {source}: {'; '.join(renamed[:10])}.")
     return chosen
 
 

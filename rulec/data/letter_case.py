@@ -29,8 +29,8 @@ def settle_case(table: Table, merge: bool) -> tuple[Table, Spellings]:
             continue
         named = (" and ".join(repr(column.categories[code]) for code in g) for g in groups[:5])
         notice(
-            f"column {name!r} has values that differ only in letter case or encoding: "
-            f"{'; '.join(named)}. They stay apart; --merge-case makes them one"
+            f"Column {name!r} has values that differ only in letter case or encoding: "
+            f"{'; '.join(named)}. They stay apart; --merge-case makes them one."
         )
     return replace(table, columns=columns), spellings
 

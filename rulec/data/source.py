@@ -12,7 +12,7 @@ import pyarrow as pa
 from rulec.data.arrays import Mask, text_array, to_arrow
 from rulec.data.declared import BadCell, ColumnReader
 from rulec.data.inference import infer_column, infer_target
-from rulec.data.layout import SAMPLE_ROWS, cell_text, distinct_names
+from rulec.data.layout import SAMPLE_ROWS, cell_text, distinct_names, is_total
 from rulec.data.limits import check_columns
 from rulec.data.options import ReadOptions
 from rulec.data.raw import Cells, Native, Raw, Unreadable, raw_column
@@ -23,7 +23,6 @@ from rulec.model.cells import decimal_mark, name_key, read_text
 from rulec.model.types import Type
 
 BATCH_ROWS = 1 << 17
-_TOTALS = {"total", "totals", "grand total", "sum"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -254,12 +253,12 @@ class Source(ABC):
         by_code = [*map(cell_text, first.cells), ""]
         labels = [by_code[code] for code in first.codes.tolist()]
         last = max((index for index, label in enumerate(labels) if label), default=0)
-        if name_key(labels[last]).rstrip(":") not in _TOTALS or labels.count(labels[last]) > 1:
+        if not is_total(labels[last]) or labels.count(labels[last]) > 1:
             return None
         row = chunk.rows - len(labels) + last
-        notice(f"{self._place(row)}: the last row is a total ({labels[last]!r}), and is not data")
-        is_total: Mask = np.arange(chunk.rows) == row
-        return is_total
+        notice(f"The last row ({self._place(row)}) is a total ({labels[last]!r}), and is not data.")
+        totals: Mask = np.arange(chunk.rows) == row
+        return totals
 
 
 def _is_used(position: int, rows: Sequence[Sequence[Any]]) -> bool:

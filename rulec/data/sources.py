@@ -12,7 +12,7 @@ from rulec.data.options import ReadOptions
 from rulec.data.scratch import ScratchFile
 from rulec.data.source import Source
 from rulec.data.text_files import open_bytes, reading_file
-from rulec.errors import RulecError
+from rulec.errors import Place, RulecError
 from rulec.files import FilePath
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -37,6 +37,9 @@ def open_source(data: Any, reading: ReadOptions | None = None) -> Source:
     if "://" in name and not os.path.lexists(name):
         fix = "download the file first; for a database, give a table's name and --db URL"
         raise RulecError("the data is a URL, not a file", fix)
+    if name.lower().endswith((".rules", ".dmn")):
+        fix = "give a table here; where a command takes both, MODEL comes before DATA"
+        raise RulecError("this is a model, not data", fix, Place(name))
     name = "standard input" if name == "-" else name
     with reading_file(name):
         return _open_file(_rereadable(data), name, reading)

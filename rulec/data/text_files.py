@@ -24,6 +24,8 @@ _USUAL_ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "cp932", "cp949", "gb18030"),
 )
+SAVE_AS_UTF8 = "save it as UTF-8"  # For a model, to which --encoding does not apply.
+_NAME_THE_ENCODING = f"give --encoding, such as cp1250, or {SAVE_AS_UTF8}"
 _SEPARATOR_LINE = re.compile(r'"?sep=([!#-~\t])"?[\r\n]')
 
 
@@ -34,16 +36,13 @@ class Record(NamedTuple):
 
 
 @contextmanager
-def reading_file(source: str) -> Iterator[None]:
+def reading_file(source: str, remedy: str = _NAME_THE_ENCODING) -> Iterator[None]:
     """Turn what can go wrong while a file is opened, unpacked and decoded into one error."""
     try:
         yield
     except UnicodeError as error:
-        raise RulecError(
-            f"the file is not {getattr(error, 'encoding', 'valid')} text",
-            "name its encoding with --encoding (such as cp1252), or save it as UTF-8",
-            Place(source),
-        ) from None
+        problem = f"the file is not {getattr(error, 'encoding', 'valid')} text"
+        raise RulecError(problem, remedy, Place(source)) from None
     except FileNotFoundError:
         raise RulecError("there is no such file", "check the path", Place(source)) from None
     except (OSError, EOFError, zlib.error) as error:
@@ -68,7 +67,9 @@ def open_bytes(path: FilePath) -> gzip.GzipFile | io.BufferedReader:
     return gzip.open(path) if first_bytes(path, 2) == GZIP_START else Path(path).open("rb")
 
 
-def find_encoding(sample: bytes, given: str | None, source: str) -> str:
+def find_encoding(
+    sample: bytes, given: str | None, source: str, remedy: str = _NAME_THE_ENCODING
+) -> str:
     """The codec's own name. `utf-8-sig` stands for UTF-8 with or without a byte-order mark."""
     name = given
     if name is None and not (sample.isascii() and b"\0" not in sample):
@@ -76,7 +77,7 @@ def find_encoding(sample: bytes, given: str | None, source: str) -> str:
 
         found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_USUAL_ENCODINGS)
         if (name := found["encoding"]) is None:
-            fix = "give a CSV, Parquet, JSON Lines or spreadsheet file, or name its --encoding"
+            fix = f"check that it is the right file; if it is text, {remedy}"
             raise RulecError("this is not a text file", fix, Place(source))
     try:
         name = codecs.lookup(name or "utf-8").name
@@ -84,9 +85,7 @@ def find_encoding(sample: bytes, given: str | None, source: str) -> str:
     except (LookupError, ValueError):
         raise RulecError(f"there is no encoding {given or name!r}", "try utf-8 or cp1252") from None
     if not given and not name.startswith("utf"):
-        notice(
-            f"{source} is not UTF-8, and is read as {name}; if letters look wrong, give --encoding"
-        )
+        notice(f"Read {source} as {name}, since it is not UTF-8. If letters look wrong, {remedy}.")
     return "utf-8-sig" if name == "utf-8" else name
 
 
@@ -141,19 +140,22 @@ def records(
         raise RulecError(problem, fix, Place(source, line)) from None
 
 
-def read_text_file(path: FilePath, encoding: str | None = None) -> str:
-    """The whole of a small file, with its line ends as they are."""
-    with reading_file(str(path)):
+def read_text_file(path: FilePath) -> str:
+    """The whole of a model's file, with its line ends as they are."""
+    with reading_file(str(path), SAVE_AS_UTF8):
         content = Path(path).read_bytes()
-        return content.decode(find_encoding(content, encoding, str(path))).removeprefix("\ufeff")
+        encoding = find_encoding(content, None, str(path), SAVE_AS_UTF8)
+        return content.decode(encoding).removeprefix("\ufeff")
 
 
-def read_rows(
-    path: FilePath, separator: str | None = None, encoding: str | None = None
-) -> list[list[str]]:
-    """The cells of a small CSV file. A blank line, or a `sep=` line, is an empty row."""
-    text = read_text_file(path, encoding)
+def read_rows(path: FilePath, corner: str) -> list[list[str]]:
+    """The cells of a small CSV file. A blank line, or a `sep=` line, is an empty row.
+
+    A first cell that is `corner` settles the separator, however many others the cells hold.
+    """
+    text = read_text_file(path)
     stated = stated_separator(text)
-    separator = separator or stated or find_separator(text)
+    after_corner = re.match(rf'"?{corner}"?([,;\t|])', text)
+    separator = after_corner[1] if after_corner else stated or find_separator(text)
     rows = [each.cells for each in records(io.StringIO(text, newline=""), separator, str(path))]
     return [[], *rows[1:]] if stated else rows

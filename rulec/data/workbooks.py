@@ -43,7 +43,7 @@ def read_sheet(path: FilePath, wanted: str | None, source: str) -> tuple[str, Gr
     if not found:
         raise RulecError("the workbook is empty", "put a table on its first sheet", Place(source))
     if others := ", ".join(repr(name) for name in shown if name != found[0]):
-        notice(f"{source}: reading sheet {found[0]!r}; --sheet chooses another ({others})")
+        notice(f"Reading sheet {found[0]!r} of {source}; --sheet chooses another ({others}).")
     return found
 
 

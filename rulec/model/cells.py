@@ -56,6 +56,12 @@ def _tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).split())
 
 
+def is_spaced(text: str, separator: str) -> bool:
+    """Whether a CSV file has a space after each separator, even before a quote."""
+    bare = re.sub(r'"[^"]*"', '"', text[:100_000])
+    return separator != " " and f'{separator} "' in bare and f'{separator}"' not in bare
+
+
 def is_missing(cell: Any) -> bool:
     """None, an empty string, NaN, NaT or pandas' NA."""
     if cell is None or isinstance(cell, str):

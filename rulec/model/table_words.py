@@ -8,7 +8,8 @@ LABEL, SEEN, INHERITS, SHARES, ORDER, COMMENT = (
 SIDE_HEADERS = {
     **{header: header for header in (SEEN, INHERITS, SHARES, ORDER)},
     **dict.fromkeys((LABEL, "rule name", "rule id", "rule no", "rule #", "#", "no."), LABEL),
-    **dict.fromkeys((COMMENT, "comments", "note", "notes", "annotation", "description"), COMMENT),
+    **dict.fromkeys((COMMENT, "comments", "note", "notes", "remark", "remarks"), COMMENT),
+    **dict.fromkeys(("annotation", "description"), COMMENT),
 }
 INPUT_MARK = r"if\s+|(?:input|in)\s*:\s+"
 OUTPUT_MARK = r"then\s+|(?:output|out)\s*:\s+|[-=]>\s*|→\s*"

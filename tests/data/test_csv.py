@@ -102,7 +102,8 @@ def test_a_pipe():
 
 def test_what_is_skipped_is_reported(tmp_path, caplog):
     inferred(saved(tmp_path, "Members\n" + FORMS["header again"] + "The end\n"))
-    assert "skipped 1 row above the header, which is row 2" in caplog.text
+    assert "Skipped 1 row above the header" in caplog.text
+    assert "which is row 2" in caplog.text
     assert "not data: 5, 6, 9" in caplog.text
 
 
@@ -247,4 +248,4 @@ class TestAcrossBatches:
 
 @pytest.mark.parametrize("form", ["clean", "byte-order mark", "utf-16", "cp1252", "cr", "sep line"])
 def test_rows_of_small_files(form, tmp_path):
-    assert [row for row in read_rows(saved(tmp_path, FORMS[form])) if row] == [HEADER, *ROWS]
+    assert list(filter(None, read_rows(saved(tmp_path, FORMS[form]), "rule"))) == [HEADER, *ROWS]

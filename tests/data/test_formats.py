@@ -91,7 +91,7 @@ def test_a_workbook_as_people_lay_it_out(tmp_path, caplog):
     path = workbook(tmp_path, Notes=[["Read me"]], Members=rows)
     for sheet in (None, "members", "2"):
         assert inferred(path, "verdict", sheet=sheet) == CLEAN
-    assert "reading sheet 'Members'; --sheet" in caplog.text
+    assert "Reading sheet 'Members' of" in caplog.text
     assert read_sheets(path)["Notes"] == [["", "Read me"]]
     with pytest.raises(RulecError, match="did you mean 'Members'"):
         inferred(path, sheet="Membrs")

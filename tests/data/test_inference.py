@@ -61,7 +61,7 @@ def test_a_word_that_stands_for_no_measurement_is_an_error():
 @pytest.mark.parametrize("cells", [["1", "2", "x"], [*MEASURED, "V57", "V58"], ["1", "2", "007"]])
 def test_numbers_never_become_categories_in_silence(cells, caplog):
     assert column(cells)[0] == "text"
-    assert "column 'x' is read as text" in caplog.text
+    assert "Column 'x' is read as text" in caplog.text
 
 
 def test_a_number_can_be_a_marker():

@@ -107,6 +107,34 @@ def test_a_table_typed_from_scratch(from_csv, rows, separator):
     assert from_csv(rows, separator, "utf-8-sig") == MEANT
 
 
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_a_written_table_saved_again_with_another_separator(from_csv, separator):
+    assert from_csv(csv.reader(io.StringIO(emit_table(MEANT, "csv"))), separator) == MEANT
+
+
+@pytest.mark.parametrize(("last", "rules"), [("350.5", 2), ("9000", 3)])
+def test_a_total_is_no_rule_if_it_adds_up_the_others(from_csv, caplog, last, rules):
+    model = from_csv(
+        [["loss", "then pay"], ["Glass", "100"], ["Partial", "250.5"], ["Total", last]]
+    )
+    assert len(model.decision().rules) == rules
+    assert ("is a total" in caplog.text) == (rules == 2)
+
+
+@pytest.mark.parametrize(
+    ("cell", "told"),
+    [
+        *((cell, "only that very text") for cell in ("18-25", "65+", "18<=x<25", "Other")),
+        ("NORTH", "only in letter case"),
+    ],
+)
+def test_doubtful_text_gets_a_notice_unless_quoted(from_csv, caplog, cell, told):
+    quoted = from_csv([["a", "then b"], ["north", "x"], [f'"{cell}"', "y"]])
+    assert not caplog.text
+    assert from_csv([["a", "then b"], ["north", "x"], [cell, "y"]]) == quoted
+    assert told in caplog.text
+
+
 def test_types_come_from_the_cells_or_the_header(from_csv):
     model = from_csv([
         ["hit collect", "zip", "member", "day", "n: integer in 0..9", "then fee", "then band"],
@@ -122,7 +150,7 @@ def test_types_come_from_the_cells_or_the_header(from_csv):
     ("row", "column", "cell", "message"),
     [
         (1, 0, "<< 18", "A2: '<< 18' is not a test"),
-        (1, 0, "18-25", "A2: 'age' has type number"),
+        (1, 0, "18-25", "A2: '18-25' is not a test"),
         (1, 0, "1,234", "A2: '1,234' "),
         (1, 0, "any", "A2: 'any' could mean two things"),
         (1, 0, date(2027, 1, 5), "A2: the spreadsheet has made this a date"),

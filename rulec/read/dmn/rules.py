@@ -56,7 +56,7 @@ class RuleReader:
             rules.append(RuleDraft([], outcome, is_fallback=True, place=Place(where)))
         if self.empty_texts:
             cells = plural(self.empty_texts, "cell")
-            notice(f'{self.where}: the empty text "" in {cells} is read as a missing value.')
+            notice(f'The empty text "" in {cells} of {self.where} is read as a missing value.')
         return rules
 
     def _rule(self, element: Element, where: str) -> RuleDraft:

@@ -60,8 +60,8 @@ class Variable:
                 # Modelling tools offer the list as a hint, and let a rule go past it.
                 if used.value is not None and listed.setdefault(used.value, used) is used:
                     notice(
-                        f"{used.place}: {literal_text(used.value)} is not among the allowed values "
-                        f"of {self.name.text!r}, so it is added to them."
+                        f"The value {literal_text(used.value)} ({used.place}) is not among the "
+                        f"allowed values of {self.name.text!r}, so it is added to them."
                     )
             return DomainDraft(tuple(listed.values()))
         if len({tuple(end and end.value for end in (it.low, it.high)) for it in domains}) > 1:

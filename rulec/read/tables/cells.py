@@ -18,6 +18,12 @@ _SPELT_DATE = re.compile(r"\d{1,4}([-/. ])\w{1,9}\1\d{4}\b|\d{4}([/.])\d\d?\2\d|
 _DIGITS = re.compile(r"(?<!\d)\d++(?:[.,/]\d++)++")
 _CURLY = re.compile(r'(?<![^\s,(=])[“„]([^“”"]*)[”“]')
 _WEIGHT = re.compile(rf'({_QUOTED}|(?:`[^`]*+`)++|[^,"]+?):\s*+({NUMBER.pattern})\s*+(?:,\s*+|$)')
+# How people write a range or a catch-all, which may as well be the name of a category.
+LOOSE_TEST = re.compile(
+    r"[\d.]+ ?(?:(?:[-–]|to) ?[\d.]+|\+)|(?:under|over|below|above) [\d.]+|.*[<>≤≥].*"
+    r"|all|default|others?",
+    re.IGNORECASE | re.DOTALL,
+)
 _SYNTAX = 'write tests such as <= 75, [18..25), north, south or -; put other text in "quotes"'
 
 
@@ -45,6 +51,8 @@ class ColumnReader:
             if atom.is_word("any", "anything", *ANYTHING_WORDS):
                 fix = 'for any value leave only - in the cell; for the text itself use "quotes"'
                 raise cell_error(atom.text, "could mean two things", fix, place)
+            if self.type in (Type.NUMBER, Type.INTEGER) and LOOSE_TEST.fullmatch(atom.text):
+                raise cell_error(text, "is not a test", _SYNTAX, place)
         return conditions
 
     def outcome(self, text: str, place: Place) -> Atom:

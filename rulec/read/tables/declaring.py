@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 from rulec.errors import Place, RulecError, suggest
 from rulec.messages import notice
+from rulec.model.cells import name_key
 from rulec.model.table_words import COMMENT, FALLBACK_WORDS
 from rulec.model.types import Type, Value
 from rulec.model.words import backticked, unticked
@@ -12,7 +13,7 @@ from rulec.read.drafts import DecisionDraft, Draft, InputDraft, Name, OutputDraf
 from rulec.read.rule_text import add_statements
 from rulec.read.syntax.cells import Atom, Form, cell_error
 from rulec.read.syntax.words import Text
-from rulec.read.tables.cells import ColumnReader, atoms_of
+from rulec.read.tables.cells import LOOSE_TEST, ColumnReader, atoms_of
 from rulec.read.tables.layout import Column, Table
 from rulec.read.validation.values import type_holding
 
@@ -88,13 +89,13 @@ class Declarer:
             raise RulecError("the table has no rules", "add a row for each", table.place)
         if not columns[0].is_output:
             notice(
-                f"{columns[0].place}: the last column, {columns[0].header!r}, is read as the "
+                f"The last column, {columns[0].header!r} ({columns[0].place}), is read as the "
                 "output; to say which is, start its header with `then`."
             )
         if note := table.side.get(COMMENT):
             notice(
-                f"{note.place}: {note.header!r} is read as comments; if it is an input or an "
-                f"output, head it `if {note.header}` or `then {note.header}`."
+                f"Column {note.header!r} ({note.place}) is read as comments; if it is an input or "
+                f"an output, head it `if {note.header}` or `then {note.header}`."
             )
         name = columns[0].subject[0] if len(columns) == 1 else table.grid.name
         outputs = []
@@ -150,6 +151,8 @@ def _inferred(columns: list[tuple[Table, Column]]) -> Type:
         return Type.NUMBER if type is Type.INTEGER and not columns[0][1].is_output else type
     if not columns[0][1].is_output:
         _refuse_prose(words)
+        _notice_loose_test(words)
+    _notice_spellings(words)
     return Type.TEXT
 
 
@@ -178,3 +181,21 @@ def _refuse_prose(words: dict[str, Place]) -> None:
         if len(parts) > 1 and any(part.strip() in words for part in parts):
             fix = 'write `a, b` for either and `not(a)` for all but; put plain text in "quotes"'
             raise cell_error(word, "could be a test or a value", fix, place)
+
+
+def _notice_loose_test(words: dict[str, Place]) -> None:
+    if word := next(filter(LOOSE_TEST.fullmatch, reversed(words)), None):
+        notice(
+            f"The cell {word!r} ({words[word]}) matches only that very text. For a range write "
+            '[18..25] or >= 18, and for any value write -; if text is meant, put it in "quotes".'
+        )
+
+
+def _notice_spellings(words: dict[str, Place]) -> None:
+    first_spelling: dict[str, str] = {}
+    for word, place in words.items():
+        if (other := first_spelling.setdefault(name_key(word), word)) != word:
+            notice(
+                f"The values {word!r} ({place}) and {other!r} differ only in letter case or "
+                'encoding. They stay apart; if that is meant, put them in "quotes".'
+            )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
-from rulec.data.text_files import first_bytes, read_rows
+from rulec.data.text_files import read_rows
 from rulec.data.workbooks import read_sheets
 from rulec.errors import Place, RulecError
 from rulec.model.table_words import LABEL
@@ -40,9 +40,7 @@ class Grid:
 
 
 def csv_grid(path: Path) -> Grid:
-    # The corner that rulec writes settles the separator, however many others the cells hold.
-    separator = "," if first_bytes(path, len(LABEL) + 1) == f"{LABEL},".encode() else None
-    rows = [[cell.strip() for cell in row] for row in read_rows(path, separator)]
+    rows = [[cell.strip() for cell in row] for row in read_rows(path, LABEL)]
     return Grid(str(path), path.stem, rows)
 
 

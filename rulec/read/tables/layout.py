@@ -1,10 +1,13 @@
 """Finding the tables in a grid: titles, headers, rows of rules and declarations."""
 
+import math
 import re
 from dataclasses import dataclass, field
 
+from rulec.data.layout import is_total
 from rulec.errors import Place
 from rulec.messages import notice
+from rulec.model.cells import read_number
 from rulec.model.decisions import Hit
 from rulec.model.table_words import INPUT_MARK, LABEL, OUTPUT_MARK, SIDE_HEADERS
 from rulec.model.types import Type
@@ -84,12 +87,14 @@ def find_tables(grid: Grid, draft: Draft) -> list[Table]:
         else:
             titles += 1
     if titles and not blocks:
-        notice(f"{grid.source}: holds no table of two columns or more, so it is not read.")
+        notice(f"Skipped {grid.source}, which holds no table of two columns or more.")
     return [_table(grid, header, rows, draft) for header, *rows in blocks]
 
 
 def _table(grid: Grid, top: int, rows: list[int], draft: Draft) -> Table:
     headers = grid.rows[top]
+    if LABEL not in headers and _ends_in_totals(grid, rows):
+        notice(f"Row {rows.pop() + 1} of {grid.source} is a total, and is not a rule.")
     used = {c for r in (top, *rows) for c, cell in enumerate(grid.rows[r]) if cell}
     table = Table(grid, grid.place(top, min(used)), rows=rows)
     for index in sorted(used):
@@ -108,6 +113,27 @@ def _table(grid: Grid, top: int, rows: list[int], draft: Draft) -> Table:
             fix = "name it, or empty it; if a cell holds the separator, put that cell in quotes"
             draft.faults.report("this column has cells but no header", fix, column.place)
     return table
+
+
+def _ends_in_totals(grid: Grid, rows: list[int]) -> bool:
+    """`Total` may well be a value, as of a loss, so the row must also add up the others."""
+    if len(rows) < 3:
+        return False
+    *above, last = (grid.rows[r] for r in rows)
+    label, *sums = (c for c, cell in enumerate(last) if cell)
+    if not (sums and is_total(last[label])):
+        return False
+    try:
+        return all(
+            math.isclose(_amount(last[c]), sum(_amount(row[c]) for row in above if row[c:]))
+            for c in sums
+        )
+    except ValueError:
+        return False
+
+
+def _amount(cell: str) -> float:
+    return read_number(cell) or 0.0
 
 
 def _heads_labels(table: Table, column: Column, headers: list[str]) -> bool:
