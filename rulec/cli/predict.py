@@ -64,14 +64,15 @@ def command(
         raise RulecError("--into and -o are two places for the scores", "leave one out")
     if replace and into is None:
         raise RulecError("--replace applies only to --into", "leave it out")
-    model = load_model(model_path)
     if into is not None:
         from rulec.warehouse.scoring import score_into
 
+        model = load_model(model_path)
         invalid = score_into(model, data, reading, into, replace, decision, columns, prefix, proba)
         click.echo(f"Wrote the table {into}.", err=True)
     else:
-        source = open_source(data, reading)
+        source = open_source(data, reading)  # First, since swapped arguments show here.
+        model = load_model(model_path)
         destination = sys.stdout.buffer if output is None or output == "-" else output
         with showing_progress():
             invalid = write_scored(model, source, destination, decision, columns, prefix, proba)

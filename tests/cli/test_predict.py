@@ -166,6 +166,7 @@ def test_the_name_of_the_output_sets_its_format(run, files, tmp_path):
     "rows",
     [
         ROWS,
+        '"age", "income", "region"\n40, 1000.75, "north"\n',
         "\ufeffAge ;INCOME;region\r\n40;1.000,75;north\r\n\r\n  \r\n40;999,5;north\r\n?;NA;\r\n",
         'age\tincome\tregion\trule\n40\t"$1,000.75"\tnorth\t\n121\t1\tnorth\t\n',
     ],
@@ -183,6 +184,19 @@ def test_the_module_settles_doubtful_cells_as_predict_does(run, files):
     flags = ("--decimal", ",", "--na=-9")
     expected, found = run("predict", *paths, *flags), run_module(*paths, *flags)
     assert (found.returncode, found.stdout) == (0, expected.stdout_bytes)
+
+
+@pytest.mark.parametrize("rows", ["a,b\nx,1\na,b\nx,2\n", 'a,b\nx,"1\nx,2\n'])
+def test_the_module_refuses_a_repeated_header_and_a_stray_quote(files, rows):
+    done = run_module(*files('input a: text decision d: text if a = "x" then "y"', rows))
+    assert (done.returncode, done.stdout) == (2, b"")
+
+
+def test_swapped_arguments_are_pointed_out(run, files):
+    result = run("predict", *reversed(files()))
+    assert result.exit_code == 2
+    assert result.stderr.count("\n") == 1
+    assert "MODEL comes before DATA" in result.stderr
 
 
 def test_the_module_tells_of_unseen_categories(files):

@@ -82,7 +82,9 @@ def test_large_models_stay_within_what_cpython_takes(make):
     assert_answers_as_evaluator(model, shapes.random_rows(model, 15))
 
 
-@pytest.mark.parametrize("blank", [None, "", float("nan"), np.float32("nan"), pd.NA, pd.NaT])
+@pytest.mark.parametrize(
+    "blank", [None, "", float("nan"), Decimal("nan"), np.float32("nan"), pd.NA, pd.NaT]
+)
 def test_every_spelling_of_missing(each_score, blank):
     module = load_module(emit_python(parse_rules(LOANS)))
     assert module.score(30, blank, "north") == "review"

@@ -162,3 +162,27 @@ def test_the_longest_chain_needs_no_recursion():
     links = (f"decision d{n}: integer if d{n - 1} = 1 then 1" for n in range(1, MAX_DECISIONS))
     model = parse_rules("decision d0: integer otherwise 1 " + " ".join(links))
     assert decide(model, {}).prediction == 1
+
+
+def test_an_example_keeps_to_its_decision_when_a_wider_one_is_chained_on():
+    model = parse_rules("""
+        input age: integer
+        decision verdict: text if age < 18 then "refuse"
+        example age = 17 gives "refuse"
+        decision offer: (rate: number, months: integer) if verdict is missing then 3.5, 60
+        example age = 30 gives 3.5, 60
+    """)
+    assert [model.decision(each.decision).name for each in model.examples] == ["verdict", "offer"]
+    assert parse_rules(print_model(model)) == model
+
+
+def test_advice_on_a_models_encoding_names_no_flag(tmp_path, caplog):
+    path = tmp_path / "m.rules"
+    path.write_bytes('decision café: text otherwise "déjà vu à Genève"'.encode("cp1252"))
+    assert load_model(path).decision().name == "café"
+    path.write_bytes(bytes(range(256)) * 9)
+    with pytest.raises(RulecError) as raised:
+        load_model(path)
+    for message in (caplog.text, str(raised.value)):
+        assert "save it as UTF-8" in message
+        assert "--encoding" not in message

@@ -86,12 +86,10 @@ def shortcut_lines(writer: DecisionWriter, long_way: Code) -> Iterator[str]:
         return
     yield from indented(1, "try:")
     yield from plan_lines(plan, test, leaf, 2, either=either)
-    if writer.votes:
-        yield from indented(
-            1, "except (TypeError, ValueError, LookupError):  # No number, or no rule."
-        )
-    else:
-        yield from indented(1, "except (TypeError, ValueError):  # None, or some other non-number.")
+    faults = "TypeError, ValueError, ArithmeticError" + ", LookupError" * bool(writer.votes)
+    yield from indented(1, f"except ({faults}):")
+    why = "No number, or no rule." if writer.votes else "None, or some other non-number."
+    yield from indented(2, f"# {why}")
     yield from statement(2, "return ", long_way)
 
 

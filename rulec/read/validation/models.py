@@ -108,6 +108,8 @@ def _example(example: ExampleDraft, model: Model, draft: Draft) -> Example:
         if draft.faults.errors:  # A rule that was left out may be all that links two decisions.
             return Example((), ())
         raise RulecError(error.problem, "name one: `gives name: ...`", example.place) from None
+    if named is None and (fitting := _other_that_fits(example, model, decision)):
+        decision, named = fitting, fitting.name
     if example.is_list != decision.hit.gives_list:
         gives, fix = ("one answer", "remove the square brackets")
         if decision.hit.gives_list:
@@ -116,3 +118,10 @@ def _example(example: ExampleDraft, model: Model, draft: Draft) -> Example:
     slots = answer_slots(decision)
     outcomes = tuple(checked_outcome(each, slots, example.place) for each in example.gives)
     return Example(tuple(row), outcomes, example.is_list, named, **written(example))
+
+
+def _other_that_fits(example: ExampleDraft, model: Model, final: Decision) -> Decision | None:
+    """An example keeps to its decision when one with more or fewer outputs is chained on."""
+    widths = {len(each) for each in example.gives}
+    fitting = [each for each in model.decisions if widths == {len(answer_slots(each))}]
+    return fitting[0] if len(fitting) == 1 and fitting[0] is not final else None
