@@ -1,7 +1,7 @@
 """A tree to a model: one rule for each path from the root to a leaf."""
 
+from collections.abc import Sequence
 from itertools import compress, pairwise, repeat
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from rulec.learn.problem import Problem
 from rulec.learn.tree import Tree
 from rulec.model.decisions import Decision, Model
 from rulec.model.rules import Counts, Rule
+from rulec.model.types import Value
 
 
 def to_model(problem: Problem, tree: Tree, missing: Missing) -> Model:
@@ -30,7 +31,7 @@ def to_model(problem: Problem, tree: Tree, missing: Missing) -> Model:
             paths.conditions,
             [outcomes[index] for index in problem.costs.outcomes(counts).tolist()],
             [f"r{number}" for number in reachable.cumsum().tolist()],
-            _counts(problem, counts, inherited),
+            rule_counts(problem.classes, counts, inherited),
             _shares(paths) if missing == "blend" else repeat(()),
         )
         kept = tuple(compress(rules, reachable.tolist()))
@@ -43,12 +44,12 @@ def _six_decimals(numbers: Array) -> Array:
     return numbers.round(9).round(6)
 
 
-def _counts(problem: Problem, counts: Array, inherited: Array) -> list[Counts | None]:
+def rule_counts(classes: Sequence[Value], counts: Array, inherited: Array) -> list[Counts | None]:
+    """What each rule has seen, from weights by rule and class."""
     leaves, labels = counts.nonzero()
     weights = _six_decimals(counts[leaves, labels])
     leaves, labels, weights = (each[weights > 0] for each in (leaves, labels, weights))
-    classes: Any = np.array(problem.classes, object)
-    pairs = tuple(zip(classes[labels].tolist(), weights.tolist(), strict=True))
+    pairs = tuple(zip(map(classes.__getitem__, labels.tolist()), weights.tolist(), strict=True))
     spans = pairwise(leaves.searchsorted(np.arange(len(counts) + 1)).tolist())
     return [
         Counts(pairs[start:end], inherits) if end > start else None

@@ -5,6 +5,7 @@ import numpy as np
 from rulec.kernels import Array
 from rulec.learn.compact.exact import Bound, Test
 from rulec.learn.conditions import shortest
+from rulec.learn.converter import rule_counts
 from rulec.learn.losses import costs_of
 from rulec.learn.options import Method
 from rulec.learn.ranking import Ranked
@@ -12,7 +13,7 @@ from rulec.learn.scales import Scale, declare
 from rulec.learn.training import Training
 from rulec.model.decisions import Decision, Model
 from rulec.model.inputs import Input
-from rulec.model.rules import Condition, Counts, Ref, Rule, merged
+from rulec.model.rules import Condition, Ref, Rule, merged
 from rulec.model.sets import Members, ValueSet, any_known, compared, nothing
 from rulec.model.types import from_ordinal
 
@@ -42,10 +43,7 @@ def write_model(
         [*map(conditions, found[:last]), ()],
         [(training.classes[outcome],) for outcome in outcomes],
         [*(f"r{number + 1}" for number in range(last)), None],
-        [
-            Counts(tuple(pair for pair in zip(training.classes, own, strict=True) if pair[1]))
-            for own in seen.round(9).round(6).tolist()
-        ],
+        rule_counts(training.classes, seen, np.zeros(len(seen), np.bool_)),
     )
     decision = Decision(training.output.name, (training.output,), tuple(rules), otherwise)
     return Model(tuple(declared.values()), (decision,))
