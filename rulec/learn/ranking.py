@@ -1,19 +1,19 @@
 """A column's values replaced by their ranks, once, before any counting."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rulec.data.table import Column
 from rulec.kernels import Array, at, kernel
-from rulec.learn.scales import Scale, scale_of
+from rulec.learn.scales import Scale, ordered_scale, scale_of
+from rulec.learn.sorted_ranks import comparable_bits, sorted_ranks
 from rulec.model.types import Type
 
 MOST_HASHED = 2**14
 _LANES = 4  # Tallies of one value take turns, so that a run of it does not wait on one sum.
-_NO_BLANKS = np.empty(0, np.bool_)
-_NO_WEIGHTS = np.empty(0)
+_NO_BLANKS = np.frombuffer(b"", np.bool_)  # Read-only, as `_frozen` makes the others.
+_NO_WEIGHTS = np.frombuffer(b"")
 
 
 class Ranked(NamedTuple):
@@ -37,8 +37,8 @@ def rank_by_hashing(column: Column, weights: Array | None, ids: Array) -> Ranked
     tallies = np.empty((most + 1, _LANES))
     count = _identify(
         _frozen(values.view(np.int64)),
-        _frozen(_NO_BLANKS if column.blank is None else column.blank),
-        _frozen(_NO_WEIGHTS if weights is None else weights),
+        _NO_BLANKS if column.blank is None else _frozen(column.blank),
+        _NO_WEIGHTS if weights is None else _frozen(weights),
         np.zeros(4 << most.bit_length(), np.uint16),
         found,
         tallies,
@@ -47,56 +47,48 @@ def rank_by_hashing(column: Column, weights: Array | None, ids: Array) -> Ranked
     if count < 0:
         return None
     distinct = _comparable(column, found[1 : count + 1].view(values.dtype))
-    ranks = np.zeros(count + 1, np.uint32)
-    known = _rank(distinct, None if column.type.ordered else distinct < 0, ranks[1:])
-    by_rank = np.bincount(ranks, tallies[: count + 1, 0])
-    return Ranked(_scale(column, known, by_rank), ranks)
+    order = distinct.argsort()
+    ranks, by_rank = np.zeros(count + 1, np.uint32), np.zeros(count + 1)
+    real, coded = column.type is Type.NUMBER, not column.type.ordered
+    size = _rank_ids(distinct.view(np.int64), real, coded, order, tallies, ranks, by_rank)
+    scale = _scale(column, distinct[order[:size]], by_rank[1 : size + 1], bool(by_rank[0]))
+    return Ranked(scale, ranks)
 
 
 def rank_by_sorting(column: Column, weights: Array | None) -> Ranked:
     blank = column.blank if column.type.ordered else column.missing()
-    ranks = np.zeros(len(column), np.uint32)
-    known = _rank(_comparable(column, column.values), blank, ranks)
-    scale = _scale(column, known, np.bincount(ranks, weights))
+    ranks, by_rank = sorted_ranks(
+        _frozen(_comparable(column, column.values).view(np.int64)),
+        column.type is Type.NUMBER,
+        _NO_BLANKS if blank is None else _frozen(blank),
+        _NO_WEIGHTS if weights is None else _frozen(weights),
+    )
+    has_missing = blank is not None and bool(blank.any())
 
     def ordinals() -> Array:
         values = np.sort(_comparable(column, column.values[... if blank is None else ~blank]))
-        return values[_starts(values)]
+        starts = np.ones(len(values), np.bool_)
+        np.not_equal(values[1:], values[:-1], out=starts[1:])
+        return values if starts.all() else values[starts]
 
-    return Ranked(replace(scale, ordinals=ordinals), ranks)
+    def value_at(place: int) -> Any:
+        return _comparable(column, column.values[(ranks == place + 1).argmax()])
+
+    if not column.type.ordered:
+        return Ranked(_scale(column, ordinals(), by_rank, has_missing), ranks)
+    scale = ordered_scale(column.name, column.type, ordinals, value_at, by_rank, has_missing)
+    return Ranked(scale, ranks)
 
 
 def _comparable(column: Column, values: Array) -> Array:
     return values.astype(np.float64 if column.type is Type.NUMBER else np.int64, copy=False)
 
 
-def _rank(values: Array, blank: Array | None, ranks: Array) -> Array:
-    """Fill in the ranks of the known values, and return the distinct ones."""
-    if blank is None:
-        order = values.argsort()
-    else:
-        order = (~blank).nonzero()[0]
-        order = order[values[order].argsort()]
-    ascending = values[order]
-    starts = _starts(ascending)
-    ranks[order] = starts.cumsum(dtype=np.uint32)
-    del order  # Each of these is as large as the column.
-    known: Array = ascending[starts]
-    return known
-
-
-def _starts(ascending: Array) -> Array:
-    starts = np.empty(len(ascending), np.bool_)
-    starts[:1] = True
-    np.not_equal(ascending[1:], ascending[:-1], out=starts[1:])
-    return starts
-
-
-def _scale(column: Column, known: Array, by_rank: Array) -> Scale:
+def _scale(column: Column, known: Array, weights: Array, has_missing: bool) -> Scale:
     values: Any = known
     if not column.type.ordered:
         values = [column.categories[code] for code in known.tolist()]
-    return scale_of(column.name, column.type, values, by_rank[1:], bool(by_rank[0]), column.trimmed)
+    return scale_of(column.name, column.type, values, weights, has_missing, column.trimmed)
 
 
 def _frozen(array: Array) -> Array:
@@ -146,3 +138,22 @@ def _identify(
         for lane in range(1, _LANES):
             tallies[each, 0] += tallies[each, lane]
     return count
+
+
+@kernel
+def _rank_ids(
+    bits: Array, real: bool, coded: bool, order: Array, tallies: Array, ranks: Array, by_rank: Array
+) -> int:
+    """Rank and weigh the ids, leave one of each rank at the start of `order`, and count those.
+
+    Two ids share a rank if they are the two zeros, or integers that one double stands for.
+    """
+    size = last = 0
+    by_rank[0] = tallies[0, 0]
+    for index in order:
+        value = comparable_bits(bits[index], real)
+        if not (coded and value < 0) and (not size or value != last):
+            order[size], size, last = index, size + 1, value
+        ranks[index + 1] = size
+        by_rank[size] += tallies[index + 1, 0]
+    return size

@@ -43,8 +43,20 @@ def scale_of(
         commonest = values[first_largest(weights)] if len(values) else None
         return Scale(name, type, len(values), _none, tuple(values), commonest, has_missing, trimmed)
     ordinals = np.asarray(values, np.float64 if type is Type.NUMBER else np.int64)
-    median = from_ordinal(_median(ordinals, weights), type) if len(values) else None
-    return Scale(name, type, len(values), lambda: ordinals, (), median, has_missing)
+    return ordered_scale(name, type, lambda: ordinals, ordinals.__getitem__, weights, has_missing)
+
+
+def ordered_scale(
+    name: str,
+    type: Type,
+    ordinals: Callable[[], NDArray[Any]],
+    value_at: Callable[[int], Any],
+    weights: NDArray[Any],
+    has_missing: bool,
+) -> Scale:
+    """`value_at(i)` is `ordinals()[i]`, for less work."""
+    median = from_ordinal(_median(ordinals, value_at, weights), type) if len(weights) else None
+    return Scale(name, type, len(weights), ordinals, (), median, has_missing)
 
 
 def first_largest(weights: NDArray[Any]) -> int:
@@ -55,13 +67,16 @@ def _none() -> NDArray[Any]:
     return np.empty(0)
 
 
-def _median(ordinals: NDArray[Any], weights: NDArray[Any]) -> float:
+def _median(
+    ordinals: Callable[[], NDArray[Any]], value_at: Callable[[int], Any], weights: NDArray[Any]
+) -> float:
     """The lower median; the nearest finite value if that is an infinity, which has no literal."""
     below = weights.cumsum()
-    median: float = ordinals[below.searchsorted(below[-1] * (0.5 - TIE / 1000))].item()
+    median: float = value_at(int(below.searchsorted(below[-1] * (0.5 - TIE / 1000)))).item()
     if abs(median) != np.inf:
         return median
-    finite = ordinals[np.isfinite(ordinals)]
+    values = ordinals()
+    finite = values[np.isfinite(values)]
     return float(finite[0 if median < 0 else -1]) if len(finite) else 0.0
 
 

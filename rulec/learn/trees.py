@@ -9,6 +9,7 @@ import numpy as np
 from rulec.kernels import Array
 from rulec.learn.grow.cases import Cases, all_cases, class_weights
 from rulec.learn.grow.grower import grow
+from rulec.learn.grow.locality import movable
 from rulec.learn.grow.recount import recounted
 from rulec.learn.grow.table import rank_table
 from rulec.learn.options import Method
@@ -57,13 +58,20 @@ class TreeLearner:
             training.as_declared,
         )
         self.working = Working(self.problem, training, trace) if trace else None
+        samples = method.prune == "reduced-error" or _cross_validates(method)
+        # Samples and the working know a row by its number, and blending lists it more than once.
+        self.keeps_order = bool(trace) or spreads or samples
+        if not self.keeps_order:
+            self.table = movable(self.table)
 
     def pruned_tree(self, method: Method) -> Tree:
         problem, table, working = self.problem, self.table, self.working
         held = None
         if method.prune == "reduced-error":
             held = stratified_holdout(table.labels, _HELD_OUT, method.seed)
-        cases = self.cases.take(slice(None) if held is None else ~held)
+        cases = self.cases
+        if self.keeps_order:
+            cases = cases.take(slice(None) if held is None else ~held)
         unmoved = cases.take(slice(None)) if cases.spreads else cases
         tree = self.grown_tree(method, cases)
         if working:
@@ -73,7 +81,7 @@ class TreeLearner:
         if held is not None:
             cut_by_held_out(problem, tree, recounted(table, tree, self.cases.take(held)), working)
             return tree._replace(counts=recounted(table, tree, self.cases))
-        if method.prune == "cost-complexity" and method.strength is None:
+        if _cross_validates(method):
             total = problem.class_weights.sum()
             strength = cross_validated_strength(self._folds(method), problem.costs, total)
             method = replace(method, strength=strength)
@@ -100,3 +108,7 @@ class TreeLearner:
         for fold in range(folds if folds > 1 else 0):
             tree = self.grown_tree(method, self.cases.take(fold_of_row != fold))
             yield tree, recounted(self.table, tree, self.cases.take(fold_of_row == fold))
+
+
+def _cross_validates(method: Method) -> bool:
+    return method.prune == "cost-complexity" and method.strength is None

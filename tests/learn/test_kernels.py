@@ -11,10 +11,11 @@ import pytest
 
 from rulec.data.table import Column
 from rulec.kernels import kernel
+from rulec.learn.grow import locality
 from rulec.learn.options import ALGORITHMS, Method
 from rulec.learn.ranking import rank_column
 from rulec.learn.sorting import BUCKETS, radix_sort
-from rulec.learn.trees import learn_tree
+from rulec.learn.trees import TreeLearner, learn_tree
 from rulec.model.types import Type
 from tests.learn import twins
 from tests.learn.tables import random_training, rows_of, training
@@ -93,6 +94,39 @@ def test_ranks_follow_the_values(dtype, spread):
     assert ranks.tolist() == [0 if b else rank_of[v] for v, b in zip(values, blank, strict=True)]
     assert scale.ordinals().tolist() == distinct
     assert scale.typical == known[(len(known) - 1) // 2]
+
+
+@pytest.mark.parametrize("rows", [40, 3000])
+@pytest.mark.parametrize("type", [Type.NUMBER, Type.INTEGER])
+def test_ranks_tell_the_closest_values_apart(type, rows):
+    rng = np.random.default_rng(rows)
+    steps = rng.integers(-rows, rows, rows)
+    values = steps + rng.choice([-(2**62), 0, 2**62], rows)
+    if type is Type.NUMBER:
+        values = (1 + steps * 2.0**-52) * rng.choice(
+            [-np.inf, -1, -0.0, 0.0, 5e-324, 1, 1e300], rows
+        )
+    weights = rng.integers(1, 4, rows)
+    scale, ranks = rank_column(Column("x", type, values), weights.astype(float))
+    distinct, inverse = np.unique(values, return_inverse=True)
+    assert (ranks.tolist(), scale.size) == ((inverse + 1).tolist(), len(distinct))
+    assert scale.typical == np.sort(values.repeat(weights))[(weights.sum() - 1) // 2]
+
+
+@pytest.mark.parametrize("method", [Method(), C45, Method(max_rules=8), Method(threads=3)])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_moving_rows_changes_nothing(method, weighted, monkeypatch):
+    rng, rows = np.random.default_rng(0), 60_000 if method.threads else 3000
+    values = rng.normal(size=(5, rows))
+    values[3], values[4] = values[3].round(), values[4].round(2)
+    labels = np.where(values.sum(axis=0) + rng.normal(size=rows) > 0, "a", "b")
+    table = training(labels.tolist(), **dict(zip("vwxyz", values.tolist(), strict=True)))
+    table = replace(table, weights=rng.integers(1, 4, rows) / 2 if weighted else None)
+    before, still = table.labels.copy(), learn_tree(table, method)
+    monkeypatch.setattr(locality, "_CACHED_BYTES", 2000)
+    assert TreeLearner(table, method).table.most_scattered < 300
+    assert learn_tree(table, method) == still
+    assert (table.labels == before).all()
 
 
 @pytest.mark.parametrize("method", [Method(), C45, ALGORITHMS["id3"], Method(prune="pessimistic")])

@@ -11,6 +11,7 @@ from rulec.learn.choose.chooser import may_split, open_node, pick, score_input, 
 from rulec.learn.choose.search import Search, Work
 from rulec.learn.grow.cases import Cases, Spare, partition, room_to_spread
 from rulec.learn.grow.counting import fill_histogram, histogram_entries, sorted_entries
+from rulec.learn.grow.locality import move_rows
 from rulec.learn.grow.table import RankTable
 from rulec.learn.tree import LEAF, Tree
 
@@ -89,6 +90,8 @@ def grow_some(
         if input != LEAF:
             write_test(search, work, tree, node, input)
             partition(table, tree, node, cases, spare, start, end)
+            if end - start > table.most_scattered:
+                move_rows(table, cases, start, end, spare.rows)
             _push_children(search, tree, spare, stack, node, level, most_bins, columns, cases.whole)
     return 0
 

@@ -18,6 +18,7 @@ from rulec.messages import progress
 _EFFORT = 400_000  # Cells between two looks at the other threads: about a millisecond.
 _LEAST_SHARED = 10_000  # Cells in a subtree that is worth handing to another thread.
 _FIRST_ROOM = 1024
+_MOST_RESERVED = 2**23  # Counts.
 _SECONDS_BETWEEN_REPORTS = 0.1
 
 
@@ -110,7 +111,10 @@ class _Growth:
     ) -> None:
         assert subtree.pending
         (cases, stack), subtree.pending = subtree.pending, None
-        tree, (nodes, routes) = subtree.tree, self.room
+        nodes, routes = self.room
+        # Unused room is free, while enlarging holds the counts twice for a moment.
+        ample = min(subtree.cases_left, _MOST_RESERVED // len(self.emphasis))
+        tree = subtree.tree.with_room(nodes + _FIRST_ROOM + ample, routes + _FIRST_ROOM)
         work = work_for(self.search, self.emphasis, subtree.cases_left)
         spare = spare_for(self.table, cases, subtree.cases_left, work.keys)
         while stack.height[0] and not self.stopped.is_set():

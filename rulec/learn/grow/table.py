@@ -31,6 +31,7 @@ class RankTable(NamedTuple):
     most_bins: int  # Inputs with up to so many bins have a place in a histogram,
     histogram_bins: int  # which has so many for each class.
     most_categories: int
+    most_scattered: int = 2**62  # A node with more rows has them moved; see `locality`.
 
 
 class _Ids:
@@ -115,9 +116,7 @@ def _packed(
 
     def store(input: int) -> Scale:
         scale, ranks = by_row(input)
-        column = cells[places["base"][input] :][: rows * wide_bytes]
-        for byte in range(wide_bytes):
-            column[byte::wide_bytes] = ranks >> 8 * byte
+        store_ranks(cells, places, input, ranks, 0)
         return scale
 
     stored = dict(zip(wide, in_threads(store, wide, threads if wide else 1), strict=True))
@@ -159,6 +158,16 @@ four_bytes: Any = intrinsic(_four_bytes)
 def rank_at(cells: Array, place: Record, row: int) -> int:
     rank: int = four_bytes(cells, place.base + row * place.stride) & place.mask
     return rank
+
+
+@kernel
+def store_ranks(cells: Array, places: Array, input: int, ranks: Array, first_row: int) -> None:
+    base, stride, mask = places[input].base, places[input].stride, places[input].mask
+    for index in range(len(ranks)):
+        place, rank = base + (first_row + index) * stride, ranks[index]
+        for byte in range(4):
+            if mask >> 8 * byte:
+                cells[at(place + byte)] = rank >> 8 * byte
 
 
 @kernel

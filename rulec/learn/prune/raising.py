@@ -25,8 +25,8 @@ _ROOT = np.zeros(1, np.int32)
 _UNSORTED, _SORTED, _WAITING, _DONE = range(4)
 # `phase` says whether the node's cases are sorted by branch, its children are being pruned, or its
 # `estimate` stands. `free` is where `Cases` has room. `trial` is the estimate in the trial that
-# `tried` numbers.
-_STATE = records("phase free tried", "estimate trial")
+# `tried` numbers, whose counts are in row `slot`.
+_STATE = records("phase free tried slot", "estimate trial")
 
 
 class _Pruning(NamedTuple):
@@ -41,11 +41,11 @@ def prune_in_memory(
 ) -> Tree:
     """Prune the tree that grew from `cases`. Unless they spread, they lie as it left them."""
     size, count = len(cases.rows), len(tree.nodes)
-    trial_counts = scratch(tree.counts.shape, float)
 
     def prune(tree: Tree, states: Array, roots: Array, room: int) -> int:
-        trial = tree._replace(counts=trial_counts)
-        pruning = _Pruning(states, np.resize(roots, count), trial, np.empty(count, VISIT))
+        trial = tree._replace(counts=scratch(tree.counts.shape, float))
+        pruning = _Pruning(states, np.empty(count, np.int32), trial, np.empty(count, VISIT))
+        pruning.pending[: len(roots)] = roots
         spare = spare_for(table, cases, size)
         return _prune(view, table, tree, cases.with_room(room), spare, pruning, len(roots))
 
@@ -199,7 +199,7 @@ def _try_others(
 ) -> float:
     """The branch's estimate with its siblings' cases added; infinity as soon as it passes `limit`,
     since a case never lowers it."""
-    nodes, counts = tree.nodes, pruning.trial.counts
+    nodes, counts, slots = tree.nodes, pruning.trial.counts, 0
     total: float = pruning.states[branch].estimate
     own_start, own = nodes[branch].start, nodes[branch].end - nodes[branch].start
     for place in range(nodes[node].start, nodes[node].end - own):
@@ -211,11 +211,12 @@ def _try_others(
             leaf = test.first + branch_of(test, tree.routes, rank)
         state = pruning.states[at(leaf)]
         if state.tried != number:
-            state.tried, state.trial = number, state.estimate
+            state.tried, state.trial, state.slot = number, state.estimate, slots
+            slots += 1
             for label in range(counts.shape[1]):
-                counts[at(leaf), label] = tree.counts[at(leaf), label]
-        counts[at(leaf), at(table.labels[row])] += weight_at(cases.weights, index)
-        before, state.trial = state.trial, estimate(view, counts, leaf)
+                counts[at(state.slot), label] = tree.counts[at(leaf), label]
+        counts[at(state.slot), at(table.labels[row])] += weight_at(cases.weights, index)
+        before, state.trial = state.trial, estimate(view, counts, state.slot)
         total += state.trial - before
         if total > limit:
             return math.inf
