@@ -17,6 +17,7 @@ from tests.benchmarks.peers import SklearnTree, c50_seconds, learn, ydf_tree
 from tests.benchmarks.shapes import SHAPES, continuous
 
 C50_TICK = 0.1
+ENOUGH_SECONDS = 1.0
 
 
 def run(folder):
@@ -29,51 +30,45 @@ def run(folder):
     shapes = {name: make() for name, make in SHAPES.items()}
     for warm_up in (learn, SklearnTree, ydf_tree):
         warm_up(continuous(1000))
-    header = ["table", "rulec s", "scikit-learn s", "YDF s", "C5.0 s", "× the fastest"]
-    print_table(
-        "Learning the large tables (target: 5× as a geometric mean, 2× on each)",
-        header,
-        beside_peers(folder, large, runs=3),
-    )
-    print_table("Learning other shapes (target: 2×)", header, beside_peers(folder, shapes, runs=1))
-    print_table(
-        "Learning the small tables (target: 1×)",
-        ["table", "rulec ms", "scikit-learn ms", "×"],
-        beside_sklearn(small),
-    )
+    header = ["table", "rulec s", "scikit-learn s", "YDF s", "C5.0 s", "× the fastest", "target"]
+    print_table("Learning the large tables", header, beside_peers(large, mean_target="≥ 5"))
+    print_table("Learning other shapes", header, beside_peers(shapes))
+    header = ["table", "rulec ms", "scikit-learn ms", "×", "target"]
+    print_table("Learning the small tables", header, beside_sklearn(small))
     print_table("Each preset, in seconds", ["table", *ALGORITHMS, "weighted"], presets(large))
-    print_table("Two threads (target: 1.6×)", ["table", "one s", "two s", "×"], threads(large))
-    print_table(
-        "Peak memory above the frame's (target: at most 1×)",
-        ["table", "rulec MB", "scikit-learn MB", "×"],
-        memory(large | shapes),
-    )
-    print_table(
-        "Ten times the rows (target: at most 14× the time and 11× the memory)",
-        ["measure", "100,000 rows", "1,000,000 rows", "×"],
-        scaling(),
-    )
+    print_table("Two threads", ["table", "one s", "two s", "×", "target"], threads(large))
+    header = ["table", "rulec MB", "scikit-learn MB", "×", "target"]
+    print_table("Peak memory above the frame's", header, memory(large | shapes))
+    header = ["measure", "100,000 rows", "1,000,000 rows", "×", "target"]
+    print_table("Ten times the rows", header, scaling())
 
 
-def beside_peers(folder, frames, runs):
+def beside_peers(frames, mean_target=None):
     ratios = []
     for name, frame in frames.items():
-        peers = best_times(partial(SklearnTree, frame), partial(ydf_tree, frame), runs=runs)
-        (own,) = best_times(partial(learn, frame))
-        c50 = c50_seconds(folder, frame)
+        own, *peers = (seconds(partial(work, frame)) for work in (learn, SklearnTree, ydf_tree))
+        c50 = c50_seconds(frame)
         # A time that rounds to nothing says only that it was under half a tick.
         ratios.append(min(peers if c50 is None else [*peers, max(c50, C50_TICK / 2)]) / own)
-        yield name, own, *peers, c50, ratios[-1]
-    yield "geometric mean", None, None, None, None, geometric_mean(ratios)
+        yield name, own, *peers, c50, ratios[-1], "≥ 2"
+    yield "geometric mean", None, None, None, None, geometric_mean(ratios), mean_target
+
+
+def seconds(work):
+    """The best of five runs, or of fewer if they are long enough for noise not to matter."""
+    times = []
+    while len(times) < 5 and sum(times) < ENOUGH_SECONDS:
+        times += best_times(work, runs=1)
+    return min(times)
 
 
 def beside_sklearn(frames):
     ratios = []
     for name, frame in frames.items():
-        own, peer = best_times(partial(learn, frame), partial(SklearnTree, frame), runs=7)
+        own, peer = best_times(partial(learn, frame), partial(SklearnTree, frame), runs=15)
         ratios.append(peer / own)
-        yield name, 1000 * own, 1000 * peer, ratios[-1]
-    yield "geometric mean", None, None, geometric_mean(ratios)
+        yield name, 1000 * own, 1000 * peer, ratios[-1], "≥ 1"
+    yield "geometric mean", None, None, geometric_mean(ratios), None
 
 
 def presets(frames):
@@ -87,18 +82,18 @@ def presets(frames):
 def threads(frames):
     frame = frames["covertype"]
     one, two = best_times(*(partial(learn, frame, threads=count) for count in (1, 2)), runs=5)
-    yield "covertype", one, two, one / two
+    yield "covertype", one, two, one / two, "≥ 1.6"
 
 
 def memory(frames):
-    for name, frame in frames.items():
-        own, peer = (peak_megabytes(learner, frame) for learner in ("rulec", "sklearn"))
-        yield name, own, peer, own / peer
+    peaks = (peak_megabytes(learner, frames.values()) for learner in ("rulec", "sklearn"))
+    for name, own, peer in zip(frames, *peaks, strict=True):
+        yield name, own, peer, own / peer, "≤ 1"
 
 
 def scaling():
     frames = [continuous(rows) for rows in (100_000, 1_000_000)]
     fewer, more = best_times(*(partial(learn, frame) for frame in frames))
-    yield "seconds", fewer, more, more / fewer
-    fewer, more = (peak_megabytes("rulec", frame) for frame in frames)
-    yield "MB", fewer, more, more / fewer
+    yield "seconds", fewer, more, more / fewer, "≤ 14"
+    fewer, more = peak_megabytes("rulec", frames)
+    yield "MB", fewer, more, more / fewer, "≤ 11"

@@ -5,16 +5,19 @@ import gc
 import logging
 import re
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
 from tests.benchmarks.peers import SklearnTree, learn
 
 
-def peak_megabytes(learner, frame):
-    """`learner` is "rulec" or "sklearn"."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_measure, learner, frame).result()
+def peak_megabytes(learner, frames):
+    """By frame. `learner` is "rulec" or "sklearn", which leaves a core free for a second run."""
+    context = get_context("forkserver")
+    context.set_forkserver_preload([__name__, "numba", "sklearn.tree"])
+    with ProcessPoolExecutor(1 + (learner == "sklearn"), context, max_tasks_per_child=1) as pool:
+        return list(pool.map(partial(_measure, learner), frames))
 
 
 def _measure(learner, frame):

@@ -1,14 +1,21 @@
 """rulec and its peers as learners, each from a pandas frame whose class is last."""
 
 import csv
+import re
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.csv
 
 import rulec
+
+_C50 = """args <- commandArgs(TRUE)
+kinds <- unname(c(n = "numeric", f = "factor")[strsplit(args[2], "")[[1]]])
+table <- read.csv(args[1], na.strings = "", colClasses = kinds)
+cat(C50::C5.0(table[-ncol(table)], table[[ncol(table)]])$output)"""
 
 
 def learn(frame, **options):
@@ -43,21 +50,25 @@ def ydf_tree(frame):
     return learner.train(frame, verbose=0)
 
 
-def c50_seconds(folder, frame):
-    """C5.0's own clock for its tree, which ticks in tenths; None without Rscript.
-
-    The folder's script learns on even rows, so each row is written twice.
-    """
+def c50_seconds(frame):
+    """C5.0's own clock for its tree, which ticks in tenths; None without R and its package C50."""
     if not shutil.which("Rscript"):
         return None
+    columns = {}
+    for name, column in frame.items():
+        if column.nunique() > 1:  # C5.0 cannot take every spelling, so names and text are coded.
+            if not pd.api.types.is_numeric_dtype(column) or name == frame.columns[-1]:
+                column = ("v" + pd.Series(pd.factorize(column)[0]).astype(str)).where(
+                    column.notna()
+                )
+            columns[f"c{len(columns)}"] = column
     with tempfile.TemporaryDirectory() as scratch:
         table = Path(scratch, "table.csv")
-        frame.iloc[pd.RangeIndex(len(frame)).repeat(2)].to_csv(table, index=False)
-        command = ["Rscript", folder / "peers" / "c50.R", "half", table]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as script:
-            line = script.stdout.readline()
-            script.kill()  # It would go on to rule sets, which can take many minutes.
-    return float(line.split(",")[-1]) if line else None
+        pyarrow.csv.write_csv(pyarrow.table(columns), table)
+        kinds = "".join("n" if each.dtype.kind in "iuf" else "f" for each in columns.values())
+        done = subprocess.run(["Rscript", "-e", _C50, table, kinds], capture_output=True, text=True)
+    clock = re.search(r"Time: ([0-9.]+)", done.stdout)
+    return float(clock[1]) if clock else None
 
 
 def published(folder):
