@@ -105,11 +105,10 @@ class RuleSet:
         self, column: str = "prediction", *, columns: Mapping[str, str] | None = None
     ) -> Any:
         """A Spark Column of the prediction, or of `confidence`, `rule` or `p_<class>`."""
-        from pyspark.sql.functions import expr
+        from rulec.warehouse.long_cases import spark_column
 
-        return expr(self.compile("sql", dialect="spark", column=column, columns=columns)).alias(
-            column
-        )
+        require_sound(self.model, self.decision)
+        return spark_column(self.model, self.decision, column, columns or {})
 
     def save(self, path: FilePath) -> None:
         """Write a rule file or, as the name's ending says, a decision table or DMN."""

@@ -9,7 +9,7 @@ from rulec.warehouse.memory import spare_memory
 
 Item = TypeVar("Item")
 
-DEFAULT_ROWS, DEFAULT_CELLS = 1_000_000, 50_000_000
+DEFAULT_CELLS = 100_000_000
 MOST_ENTRIES = 10_000_000
 # What finishing a fetched row and reading a row of counts take at their peaks.
 _BYTES_A_ROW, _BYTES_A_CELL, _BYTES_AN_ENTRY = 80, 6, 250
@@ -25,15 +25,14 @@ class Budget:
     @property
     def whole_table(self) -> int:
         """A table of so many rows is simply read, which takes more memory than its ranks do."""
-        return min(self.rows_in_all, self.rows_at_once // 2)
+        return min(self.rows_in_all, self.rows_at_once // 3)
 
     @classmethod
     def of(cls, fetch_rows: int | None, inputs: int, in_process: bool) -> "Budget":
         """Rows that are already in this process cost nothing to send, so all may be fetched."""
         memory = int(spare_memory() * _SHARE_OF_MEMORY)
         if fetch_rows is None:
-            remote = min(DEFAULT_ROWS, DEFAULT_CELLS // (inputs + 1))
-            fetch_rows = sys.maxsize if in_process else remote
+            fetch_rows = sys.maxsize if in_process else DEFAULT_CELLS // (inputs + 1)
         at_once = memory // (_BYTES_A_ROW + _BYTES_A_CELL * inputs)
         return cls(fetch_rows, at_once, min(memory // _BYTES_AN_ENTRY, MOST_ENTRIES))
 

@@ -15,7 +15,7 @@ from rulec.learn.problem import Problem
 from rulec.learn.tree import Tree
 from rulec.messages import progress
 from rulec.warehouse.budget import Budget, packed
-from rulec.warehouse.ranks import table_changed
+from rulec.warehouse.located import table_changed
 from rulec.warehouse.routing import Router, branch_by_rank
 from rulec.warehouse.rows import EngineRows, Entries
 from rulec.warehouse.spool import Spool

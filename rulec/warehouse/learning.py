@@ -30,8 +30,7 @@ from rulec.warehouse.budget import Budget
 from rulec.warehouse.counter import PRUNING, EngineCounter
 from rulec.warehouse.keys import StoredColumns
 from rulec.warehouse.labels import Labelled, labelled_rows
-from rulec.warehouse.located import Located
-from rulec.warehouse.ranks import table_changed
+from rulec.warehouse.located import Located, table_changed
 from rulec.warehouse.rows import EngineRows, keyed_rows
 from rulec.warehouse.survey import SURVEYING, Coding, Survey
 from rulec.warehouse.tallies import numbers

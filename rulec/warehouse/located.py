@@ -6,12 +6,17 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import pyarrow as pa
+
 from rulec.data.database import Database, connect
 from rulec.data.database_source import source_name
 from rulec.data.options import ReadOptions
 from rulec.data.source import Chunk, Source
 from rulec.data.sources import refuse_layout
 from rulec.errors import RulecError
+from rulec.warehouse.tallies import numbers
+
+_CELLS_A_SLICE = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,30 @@ class Located:
         return self.renamed.get(name, name)
 
 
+def table_changed() -> RulecError:
+    return RulecError(
+        "the table changed while rulec was reading it",
+        "use a copy or a fixed version of it, and no query that picks rows at random",
+    )
+
+
+def streamed(database: Database, table: str, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
+    """These columns of every row. Spark's driver holds a whole result, so it gives slices."""
+    if database.dialect.name != "spark":
+        yield from database.batches(table, names)
+        return
+    relation, columns = database.relation(table), ", ".join(map(database.dialect.quote, names))
+    left = numbers(database.query(f"SELECT COUNT(*) AS cases FROM {relation}"), "cases")[0]
+    slices = left * len(names) // _CELLS_A_SLICE + 1
+    for number in range(slices):
+        chosen = f"WHERE PMOD(XXHASH64({columns}), {slices}) = {number}" * int(slices > 1)
+        for batch in database.batches(f"SELECT {columns} FROM {relation} {chosen}"):
+            left -= batch.num_rows
+            yield batch
+    if left:
+        raise table_changed()
+
+
 class _Connected(Source):
     """A table that is read over a connection that is already open, and so in its snapshot."""
 
@@ -46,7 +75,7 @@ class _Connected(Source):
 
     def _chunks(self, positions: Sequence[int]) -> Iterator[Chunk]:
         names = [self.header[position] for position in positions]
-        for batch in self._database.batches(self._table_or_query, names):
+        for batch in streamed(self._database, self._table_or_query, names):
             yield Chunk.of(batch, positions, None)
 
 

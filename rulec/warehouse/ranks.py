@@ -10,22 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulec.data.arrays import nulls, one_chunk, to_arrow, to_numpy
-from rulec.errors import RulecError
 from rulec.kernels import Array
 from rulec.learn.ranking import rank_column
 from rulec.learn.scales import Scale
 from rulec.model.sets import Cut, Ranges, ValueSet, one_of
 from rulec.model.types import Type
+from rulec.warehouse.located import table_changed
 from rulec.warehouse.survey import Coding
 
 _NO_ROWS = -1  # As the rank of a cell.
-
-
-def table_changed() -> RulecError:
-    return RulecError(
-        "the table changed while rulec was reading it",
-        "learn from a copy or a fixed version of it, and from no query that picks rows at random",
-    )
 
 
 def places_of(found: pa.Array | pa.ChunkedArray, cells: pa.Array) -> Array:

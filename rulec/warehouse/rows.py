@@ -13,8 +13,9 @@ from rulec.learn.levels import Fetched
 from rulec.learn.preparation import no_rows
 from rulec.warehouse.budget import packed
 from rulec.warehouse.labels import Labelled
-from rulec.warehouse.located import temporary_name
-from rulec.warehouse.ranks import RankedInput, places_of, table_changed
+from rulec.warehouse.located import streamed, table_changed, temporary_name
+from rulec.warehouse.long_cases import kept_apart
+from rulec.warehouse.ranks import RankedInput, places_of
 from rulec.warehouse.survey import Coding
 from rulec.warehouse.tallies import Key, by_key, numbers, sums, tally_sql, weights_in
 
@@ -49,7 +50,7 @@ def keyed_rows(labelled: Labelled, codings: Sequence[Coding]) -> Iterator[tuple[
     keys = ["label", *["weight"] * (labelled.weight is not None)]
     for at, coding in enumerate(codings):
         cell = coding.grid.sql(database.dialect, f"m{at}") if coding.grid else f"m{at}"
-        keys.append(f"{cell} AS k{at}")
+        keys.append(f"{kept_apart(database.dialect, cell, 'label')} AS k{at}")
     template = database.dialect.counting["copy" if labelled.located.scratch else "cache"]
     if not template:
         keys += [f"m{at}" for at, coding in enumerate(codings) if coding.grid]
@@ -119,7 +120,7 @@ class EngineRows:
         """The rows that `route` leads anywhere, about so many at a time: their nodes, and then
         the columns that `as_fetched` takes."""
         columns = ["node", "label", *["weight"] * self._weighted, *(key.sql for key in self._keys)]
-        batches = self.database.batches(f"SELECT {', '.join(columns)} FROM {self._routed(route)}")
+        batches = streamed(self.database, f"SELECT * FROM {self._routed(route)}", columns)
         for parts in packed(map(self._ranked, batches), lambda part: len(part[0]), at_once):
             # Each part lets go of a column as it is joined, so that little is held twice.
             yield [np.concatenate([part.pop(0) for part in parts]) for _ in range(len(parts[0]))]
@@ -138,7 +139,9 @@ class EngineRows:
         return [numbers(batch, "node").astype(np.int32), labels, *weights, *ranks]
 
     def _routed(self, route: str) -> str:
-        routed = self.database.dialect.counting["routed"].format(node=route, rows=self._rows)
+        dialect = self.database.dialect
+        node = kept_apart(dialect, route, "label")
+        routed = dialect.counting["routed"].format(node=node, rows=self._rows)
         return f"(SELECT * FROM ({routed}) AS routed WHERE node IS NOT NULL) AS wanted"
 
     def _tally(self, rows: str) -> list[pa.Table]:

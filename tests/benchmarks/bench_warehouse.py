@@ -32,8 +32,17 @@ def run(folder):
         if "large" in parts:
             print_table(
                 "Learning and scoring Parquet with the address space capped at 2 GB",
-                ["rows", "learn s", "peak MB", "rules", "error", "score s", "peak MB"]
-                + ["learning against linear (target 1.2)", "scoring against linear"],
+                [
+                    "rows",
+                    "learn s",
+                    "peak MB",
+                    "rules",
+                    "error",
+                    "score s",
+                    "peak MB",
+                    "learning against linear (target 1.2)",
+                    "scoring against linear",
+                ],
                 large_rows(Path(scratch)),
             )
         with Engines() as engines:
@@ -45,9 +54,19 @@ def run(folder):
                 )
             if "spark" in parts:
                 print_table(
-                    f"Spark local[2] at depth {SPARK_DEPTH}, against MLlib's DecisionTreeClassifier",
-                    ["table", "rulec fetches", "learn s", "MLlib s", "ratio (target 1, aim 2)"]
-                    + ["error %", "MLlib error %", "score s", "MLlib s", "ratio (target 2)"],
+                    f"Spark local[2] at depth {SPARK_DEPTH}, against MLlib's decision tree",
+                    [
+                        "table",
+                        "rulec fetches",
+                        "learn s",
+                        "MLlib s",
+                        "ratio (target 1, aim 2)",
+                        "error %",
+                        "MLlib error %",
+                        "score s",
+                        "MLlib s",
+                        "ratio (target 2)",
+                    ],
                     against_mllib(folder, engines, Path(scratch)),
                 )
 

@@ -1,6 +1,11 @@
 """Rules learned inside an engine are those learned in memory, byte for byte."""
 
 import json
+import os
+import signal
+import subprocess
+import sys
+import time
 
 import duckdb
 import numpy as np
@@ -11,7 +16,7 @@ import pytest
 import rulec
 from rulec.data.database import Database, connect
 from rulec.errors import RulecError
-from rulec.warehouse import budget, counter, placement
+from rulec.warehouse import budget, counter, located, placement
 from rulec.warehouse.rows import EngineRows
 from tests.engines import on
 from tests.warehouse.tables import LEARNING_ENGINES, mixed_table, store, table_names
@@ -240,7 +245,8 @@ def test_a_lost_connection_is_one_error_and_no_file(engine, run, tmp_path, monke
 
 
 @on("spark")
-def test_a_spark_frame_is_learned_from_and_left_as_it_was(engine):
+def test_a_spark_frame_is_learned_from_and_left_as_it_was(engine, monkeypatch):
+    monkeypatch.setattr(located, "_CELLS_A_SLICE", 1000)
     table = mixed_table(200)
     with connect(engine.url) as database:
         frame = database.session.table(store(engine.url, engine.new_name(), table)).cache()
@@ -270,3 +276,23 @@ def test_a_file_too_large_for_memory_is_counted_on_disk(run, tmp_path, monkeypat
     assert json.loads(done.stdout) == expected
     assert list(scratch.iterdir()) == []
     assert "--compact cannot work on disk" in run("learn", path, "-t", "grade", "--compact").stderr
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_query_leaves_no_file(tmp_path, stop):
+    endless = "SELECT range % 7 AS x, range % 2 AS y FROM range(1000000000000)"
+    options = ["-t", "y", "--db", "duckdb://", "--fetch-rows", "0", "-o", tmp_path / "m.rules"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "rulec", "learn", endless, *options],
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
+        while process.poll() is None and not any(tmp_path.glob("rulec-*")):
+            time.sleep(0.05)
+        time.sleep(2)
+        process.send_signal(stop)
+        assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode > 0
+    assert list(tmp_path.iterdir()) == []

@@ -132,3 +132,7 @@ def test_to_spark_is_a_column(engine, stored):
     assert scored["prediction"].to_pylist() == rules.predict(scored, columns=renamed).tolist()
     fired = frame.select(rules.to_spark("rule", columns=renamed)).distinct().collect()
     assert {row.rule for row in fired} == {"big", "2", "3", None, "invalid:count"}
+
+    long = rulec.learn(TABLE, "grade", algorithm="id3")
+    scored = frame.select("*", long.to_spark(columns=renamed)).toArrow()
+    assert scored["prediction"].to_pylist() == long.predict(scored, columns=renamed).tolist()
