@@ -1,6 +1,7 @@
 """Plans and gates as nested CASE expressions, with any values at their leaves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
+from typing import NamedTuple
 
 from rulec.emit.sql.layout import BREAK, indented
 from rulec.emit.sql.operands import ALWAYS
@@ -35,25 +36,40 @@ def plan_case(
     return written(plan, scope.required)
 
 
+class Term(NamedTuple):
+    """A value times its weights, which counts where `test` holds."""
+
+    test: str
+    weights: Sequence[str]
+    value: str
+
+    def sql(self, neutral: str, without: Container[str] = ()) -> str:
+        product = " * ".join([*(it for it in self.weights if it not in without), self.value])
+        return product if self.test == ALWAYS else inline_case(self.test, product, neutral)
+
+
 def gate_terms(
     scope: Scope,
     gates: Sequence[Gate],
     leaf: Callable[[int], str | None],
     combine: Callable[[Sequence[str]], str],
     neutral: str,
+    weights: Sequence[Sequence[str]] = (),
     present: Present | None = None,
-) -> list[str]:
-    """A term for each gate: what its rules' leaves combine to, or `neutral` where it is shut."""
+) -> list[Term]:
+    """A term for each gate: what its rules' leaves, each times its `weights`, combine to.
+
+    A weight that all of a gate's rules have is written once, which keeps a tree's votes linear.
+    """
     terms = []
     for gate in gates:
         test, inside = scope.holds(gate.conditions, present or scope.required)
         if isinstance(gate.then, int):
-            then = leaf(gate.then)
-        else:
-            inner = gate_terms(scope, gate.then, leaf, combine, neutral, inside)
-            then = combine(inner) if inner else None
-        if then is not None:
-            terms.append(then if test == ALWAYS else inline_case(test, then, neutral))
+            if (own := leaf(gate.then)) is not None:
+                terms.append(Term(test, weights[gate.then] if weights else (), own))
+        elif inner := gate_terms(scope, gate.then, leaf, combine, neutral, weights, inside):
+            common = [it for it in inner[0].weights if all(it in each.weights for each in inner)]
+            terms.append(Term(test, common, combine([each.sql(neutral, common) for each in inner])))
     return terms
 
 

@@ -98,7 +98,7 @@ def _summed(search: Search, type: Type, otherwise: str) -> str:
 def _sum_in_order(search: Search, term: Callable[[int], str | None], zero: str) -> str:
     """Add from left to right with no brackets, which could round another way."""
     flat = plan_gates(search.model, search.decision, max_depth=1)
-    terms = gate_terms(search.scope, flat, term, "".join, zero)
+    terms = [each.sql(zero) for each in gate_terms(search.scope, flat, term, "".join, zero)]
     steps = Steps(search.scope)
     while len(terms) > _TERMS_A_STEP:
         terms[:_TERMS_A_STEP] = steps.name([f"{BREAK}+ ".join(terms[:_TERMS_A_STEP])])

@@ -67,11 +67,16 @@ class Search:
         template: str = "({items})",
         separator: str = "+ ",
         neutral: str = "0",
+        weights: Sequence[Sequence[str]] = (),
     ) -> str:
-        """The leaves of all rules that hold or vote, combined in trial order; by default summed."""
+        """The leaves of all rules that hold or vote, combined in trial order; by default summed.
+
+        Each is first multiplied by its rule's `weights`, if there are any.
+        """
         separator = f",{BREAK}" if separator == "," else BREAK + separator
 
         def combine(terms: Sequence[str]) -> str:
             return folded(template, separator, terms)
 
-        return combine(gate_terms(self.scope, self.gates, leaf, combine, neutral) or [neutral])
+        terms = gate_terms(self.scope, self.gates, leaf, combine, neutral, weights)
+        return combine([term.sql(neutral) for term in terms] or [neutral])

@@ -9,7 +9,7 @@ from rulec.emit.sql.scope import Steps
 from rulec.emit.sql.search import Search
 from rulec.model.rules import TIE, Condition, Ref, Rule
 from rulec.model.sets import only_missing
-from rulec.model.types import Type
+from rulec.model.types import Type, Value
 from rulec.plan.gates import voting_shares
 
 
@@ -27,19 +27,16 @@ def voted(search: Search, part: Part, unvoted: str) -> str:
     weights = [_weight(search, rule, flags) for rule in decision.rules]
     zero = search.literal(0.0, Type.NUMBER)
 
-    def votes_for(at: int) -> str:
+    def votes_for(label: Value | None) -> str:
         def vote(index: int) -> str | None:
-            fraction = ballots[index].get(decision.classes[at])
-            return _product(search, weights[index], fraction) if fraction else None
+            fraction = ballots[index].get(label)
+            return search.literal(fraction, Type.NUMBER) if fraction else None
 
-        return search.every(vote, neutral=zero)
+        return search.every(vote, neutral=zero, weights=weights)
 
-    def vote_for_missing(index: int) -> str | None:
-        return _product(search, weights[index], 1.0) if None in ballots[index] else None
-
-    tallies = [votes_for(at) for at in range(len(decision.classes))]
+    tallies = list(map(votes_for, decision.classes))
     if any(None in ballot for ballot in ballots):
-        tallies.append(search.every(vote_for_missing, neutral=zero))
+        tallies.append(votes_for(None))
     counted = steps.name(tallies)
     votes, total = counted[: len(decision.classes)], folded("({items})", " + ", counted)
     tie = f"{search.literal(TIE, Type.NUMBER)} * {total}"
@@ -70,19 +67,20 @@ def _heaviest_voter(
     position = {label: at for at, label in enumerate(decision.classes)}
     zero = search.literal(0.0, Type.NUMBER)
 
-    def backing(index: int) -> str:
+    def fraction_for_winner(index: int) -> str:
         whens = "".join(
             f" WHEN {position[label]} THEN {search.literal(fraction, Type.NUMBER)}"
             for label, fraction in decision.rules[index].ballot.items()
             if label is not None and label in position
         )
-        return " * ".join([*weights[index], f"CASE {winner}{whens} ELSE 0 END" if whens else zero])
+        return f"CASE {winner}{whens} ELSE 0 END" if whens else zero
 
-    most = search.every(backing, dialect.greatest, ",", zero)
+    most = search.every(fraction_for_winner, dialect.greatest, ",", zero, weights)
     [bar] = steps.name([f"{most} - {tie}"])
 
     def label(index: int) -> str:
-        return inline_case(f"{backing(index)} >= {bar}", dialect.text(decision.label(index)), NULL)
+        backing = " * ".join([*weights[index], fraction_for_winner(index)])
+        return inline_case(f"{backing} >= {bar}", dialect.text(decision.label(index)), NULL)
 
     return search.every(label, "COALESCE({items})", ",", NULL)
 
@@ -103,9 +101,3 @@ def _weight(search: Search, rule: Rule, flags: dict[Ref, str]) -> list[str]:
         f"CASE {flags[Ref(name)]} WHEN 1 THEN {search.literal(share, Type.NUMBER)} ELSE 1 END"
         for name, share in voting_shares(rule)
     ]
-
-
-def _product(search: Search, factors: list[str], fraction: float) -> str:
-    if fraction == 1 and factors:
-        return " * ".join(factors)
-    return " * ".join([*factors, search.literal(fraction, Type.NUMBER)])
