@@ -66,9 +66,12 @@ def list_spellings(model: Model, spellings: Spellings) -> Model:
 
 
 def _alike(column: Column) -> list[list[int]]:
+    keys = list(map(name_key, map(str, column.categories)))
+    if len(set(keys)) == len(keys):
+        return []
     by_key: dict[str, list[int]] = {}
-    for code, category in enumerate(column.categories):
-        by_key.setdefault(name_key(str(category)), []).append(code)
+    for code, key in enumerate(keys):
+        by_key.setdefault(key, []).append(code)
     return [codes for codes in by_key.values() if len(codes) > 1]
 
 

@@ -166,6 +166,8 @@ def _from_arrow(cells: pa.Array | pa.ChunkedArray) -> Raw:
 
 
 def _from_strings(cells: pa.Array | pa.ChunkedArray) -> Coded:
+    import pyarrow.compute as pc
+
     if cells.type.id == pa.string_view().id:
         cells = cells.cast(pa.large_string())
     if len(cells) > 20 * _PROBE and not cells.null_count:
@@ -173,7 +175,9 @@ def _from_strings(cells: pa.Array | pa.ChunkedArray) -> Coded:
         # Hashing measurements, which seldom repeat, costs more than parsing every one.
         if len(probed) > 0.95 * _PROBE and {".", ","} & set(probed[0].as_py()):
             return Coded(one_chunk(cells), np.arange(len(cells), dtype=np.int32))
-    return _from_dictionary(one_chunk(cells.dictionary_encode()))
+    # Arrow's own pool would keep megabytes that numpy cannot then use.
+    encoded = pc.dictionary_encode(cells, memory_pool=pa.system_memory_pool())
+    return _from_dictionary(one_chunk(encoded))
 
 
 def _from_dictionary(array: pa.DictionaryArray) -> Coded:

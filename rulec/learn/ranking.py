@@ -66,7 +66,9 @@ def rank_by_sorting(column: Column, weights: Array | None) -> Ranked:
     has_missing = blank is not None and bool(blank.any())
 
     def ordinals() -> Array:
-        values = np.sort(_comparable(column, column.values[... if blank is None else ~blank]))
+        known = column.values.copy() if blank is None else column.values[~blank]
+        values = _comparable(column, known)
+        values.sort()
         starts = np.ones(len(values), np.bool_)
         np.not_equal(values[1:], values[:-1], out=starts[1:])
         return values if starts.all() else values[starts]

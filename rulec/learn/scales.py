@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rulec.kernels import scratch
 from rulec.learn.options import Missing
 from rulec.model.inputs import Domain, Input
 from rulec.model.rules import TIE
@@ -71,7 +72,7 @@ def _median(
     ordinals: Callable[[], NDArray[Any]], value_at: Callable[[int], Any], weights: NDArray[Any]
 ) -> float:
     """The lower median; the nearest finite value if that is an infinity, which has no literal."""
-    below = weights.cumsum()
+    below = weights.cumsum(out=scratch(weights.shape, float))
     median: float = value_at(int(below.searchsorted(below[-1] * (0.5 - TIE / 1000)))).item()
     if abs(median) != np.inf:
         return median

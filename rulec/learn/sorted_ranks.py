@@ -18,7 +18,7 @@ def sorted_ranks(bits: Array, real: bool, blank: Array, weights: Array) -> tuple
     `bits` are int64 values or, if `real`, those of doubles. `blank` and `weights` may be empty.
     """
     width = len(bits).bit_length()
-    keys = np.empty(len(bits), np.int64)
+    keys = scratch(bits.shape, np.int64)
     keys = keys[: _fill_keys(bits, real, blank, width, keys)]
     keys.sort()
     ranks, tallies = np.zeros(len(bits), np.uint32), keys.view(np.float64)

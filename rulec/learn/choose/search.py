@@ -64,7 +64,7 @@ class Work(NamedTuple):
     groups: Array
     cells: Array  # [group, column]
     merge_losses: Array  # [group, group]
-    keys: Array  # With `buckets`, room to sort categories or entries.
+    keys: Array  # With `buckets`, room to sort. It is the same memory as `entries`.
     buckets: Array
     cut_losses: Array  # By entry, the impurity left by a cut after it; empty unless tracing.
 
@@ -115,16 +115,17 @@ def work_for(search: Search, emphasis: Array, entries: int) -> Work:
     classes["emphasis"] = emphasis
     inputs = search.inputs
     groups = len(search.log_factorials) + 3
+    keys = scratch((2 * max(groups, entries + 1),), np.int64)
     return Work(
         np.zeros(1, _NODE),
         classes,
-        scratch((entries + 1,), ENTRY),
+        keys.view(ENTRY),
         np.zeros(len(inputs), SCORE),
         np.empty((inputs["size"][inputs["ordered"] == 0] + 1).sum(), _MEMBER),
         np.empty(groups, _GROUP),
         scratch((groups, len(emphasis)), float),
         np.empty((MOST_MERGED, MOST_MERGED)),
-        scratch((2 * max(groups, entries),), np.int64),
+        keys,
         np.empty(BUCKETS, np.uint32),
         np.empty(0),
     )
@@ -139,5 +140,5 @@ def room_for_a_test(search: Search) -> tuple[int, int]:
 @cache
 def _terms(length: int) -> Array:
     terms = np.arange(length, dtype=np.float64)
-    terms[1:] *= np.log2(terms[1:])
+    terms[1:] *= np.log2(terms[1:], out=scratch((length - 1,), float))
     return terms

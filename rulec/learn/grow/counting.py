@@ -68,8 +68,9 @@ def sorted_entries(
     while (highest - lowest) >> width:
         width += 1
     source = radix_sort(keys, count, lowest, width, work.buckets)
-    for index in range(count):
-        key, entry = keys[at(source + index)], work.entries[index]
+    for turn in range(count):
+        index = turn if source else count - 1 - turn  # Entries overwrite only keys already read.
+        key, entry = keys[at(source + index)], work.entries[at(index)]
         entry.rank, entry.label, entry.weight = key >> 32, key & 0xFFFFFFFF, 1.0
         if weighted:
             case = at(start + entry.label)
