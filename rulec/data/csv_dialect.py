@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -71,7 +72,7 @@ class CsvTable:
             return [""] if width == 1 else []
         if len(cells) > width and not filled(cells[width:]):
             return cells[:width]
-        if len(cells) == 1 and (width > 2 or not any(map(str.isdigit, cells[0]))):
+        if len(cells) == 1 and _is_note(cells[0], width):
             skipped.append(record.line)
             return []
         if len(cells) < width and not filled(self.header[len(cells) :]):
@@ -117,3 +118,11 @@ def find_table(path: FilePath, name: str, reading: ReadOptions) -> CsvTable:
     if extra > 0 and len(header) > 1 and not any(filled(row[len(header) :]) for row in below):
         header = header + [""] * extra
     return CsvTable(file, header, top[at].last_line, below)
+
+
+def _is_note(line: str, width: int) -> bool:
+    """Whether a line of one cell is no row that was cut short or saved with another separator."""
+    if width <= 2:
+        return not any(map(str.isdigit, line))
+    counts = (line.count(mark) for mark in ",;\t|" if f"{mark} " not in line)
+    return width - 1 not in counts and not re.fullmatch(r"-?[\d.]+", line)

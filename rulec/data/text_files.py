@@ -77,7 +77,7 @@ def find_encoding(
 
         found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_USUAL_ENCODINGS)
         if (name := found["encoding"]) is None:
-            fix = f"check that it is the right file; if it is text, {remedy}"
+            fix = f"choose another or, if it is text, {remedy}"
             raise RulecError("this is not a text file", fix, Place(source))
     try:
         name = codecs.lookup(name or "utf-8").name

@@ -107,6 +107,12 @@ def test_what_is_skipped_is_reported(tmp_path, caplog):
     assert "not data: 5, 6, 9" in caplog.text
 
 
+@pytest.mark.parametrize("line", ["17", "17;b;yes"])
+def test_a_damaged_row_does_not_pass_for_a_note(tmp_path, line):
+    with pytest.raises(RulecError, match=":3: this row has 1 cell"):
+        inferred(saved(tmp_path, f"x,t,y\n1,a,no\n{line}\n2,a,no\n3,b,yes\n"))
+
+
 def test_utf8_is_never_taken_for_another_encoding(tmp_path, caplog):
     for filler in ("", "x", "xx"):  # One of them cuts the sample inside a character.
         path = saved(tmp_path, f"sign{filler}\n" + "£€€€\n" * 100_000)

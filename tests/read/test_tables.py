@@ -135,6 +135,14 @@ def test_doubtful_text_gets_a_notice_unless_quoted(from_csv, caplog, cell, told)
     assert told in caplog.text
 
 
+def test_a_sheet_saved_without_its_declarations_gets_a_notice(from_csv, caplog):
+    model = parse_rules('input x: number default 1 decision y: text if x < 2 then "a" seen "a": 3')
+    rows = list(csv.reader(io.StringIO(emit_table(model, "csv"))))
+    assert (from_csv(rows), caplog.text) == (model, "")
+    from_csv(rows[:2])
+    assert "lost its declarations" in caplog.text
+
+
 def test_types_come_from_the_cells_or_the_header(from_csv):
     model = from_csv([
         ["hit collect", "zip", "member", "day", "n: integer in 0..9", "then fee", "then band"],

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from rulec.errors import Place, RulecError, suggest
 from rulec.messages import notice
 from rulec.model.cells import name_key
-from rulec.model.table_words import COMMENT, FALLBACK_WORDS
+from rulec.model.table_words import COMMENT, FALLBACK_WORDS, ORDER, SEEN
 from rulec.model.types import Type, Value
 from rulec.model.words import backticked, unticked
 from rulec.read.drafts import DecisionDraft, Draft, InputDraft, Name, OutputDraft
@@ -91,6 +91,12 @@ class Declarer:
             notice(
                 f"The last column, {columns[0].header!r} ({columns[0].place}), is read as the "
                 "output; to say which is, start its header with `then`."
+            )
+        if not self.inputs_are_declared and table.side.keys() & {SEEN, ORDER}:
+            notice(
+                f"The table in {table.grid.source} has lost its declarations, as when one sheet is "
+                "saved as CSV. Without their defaults and domains, missing and unseen values may "
+                "get other answers."
             )
         if note := table.side.get(COMMENT):
             notice(
