@@ -13,6 +13,8 @@ from rulec.data.sources import open_source
 from rulec.data.table import Column
 from rulec.errors import Place, RulecError
 from rulec.learn.preparation import checked_weights, coded_classes, tell_rows_left_out
+from rulec.messages import notice
+from rulec.model.cells import name_key
 from rulec.model.decisions import Decision, Model
 from rulec.model.types import Type, Value
 from rulec.plan.batch import Scorer
@@ -65,9 +67,31 @@ def concluded(
         raise RulecError(
             "there are no rows to measure", f"give rows with a {target!r}", Place(source)
         )
+    tally = _respelled(tally, decision)
     # Counts that match the model's own to the last row can only be those it was learned from.
     learned_from = tally == seen_tally(decision)
     return Evaluation(tally, TRAINING_ROWS if learned_from else f"the rows of {source}", decision)
+
+
+def _respelled(tally: dict[Case, float], decision: Decision) -> dict[Case, float]:
+    """After --merge-case, one spelling of a class stands for all that the known answers have."""
+    classes = {each for each in decision.classes if isinstance(each, str)}
+    by_key = {name_key(each): each for each in classes}
+    meant: dict[Value, Value] = {
+        case.actual: by_key[key]
+        for case in tally
+        if case.actual not in classes and (key := name_key(str(case.actual))) in by_key
+    }
+    if not meant or len(by_key) < len(classes):
+        return tally
+    pairs = ", ".join(f"{found!r} as {label!r}" for found, label in list(meant.items())[:5])
+    notice(f"Known answers that are a class but for letter case count as that class: {pairs}.")
+    return add_tallies(
+        *(
+            {case._replace(actual=meant.get(case.actual, case.actual)): count}
+            for case, count in tally.items()
+        )
+    )
 
 
 def tally_scores(

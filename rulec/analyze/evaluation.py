@@ -78,7 +78,7 @@ class Evaluation:
     @property
     def baseline_error(self) -> float:
         """The error of always answering the commonest class."""
-        return 1 - self.majority.rows / self.rows
+        return (self.rows - self.majority.rows) / self.rows
 
     @cached_property
     def classes_by_rule(self) -> dict[str | None, dict[Value, float]]:

@@ -91,3 +91,18 @@ def test_sampling_is_stratified():
     folds = stratified_folds(labels, 10, seed=0)
     assert {tuple(np.bincount(labels[folds == fold])) for fold in range(10)} == {(10, 2, 1)}
     assert np.bincount(labels[stratified_holdout(labels, 0.3, seed=0)]).tolist() == [30, 6, 3]
+
+
+@pytest.mark.parametrize(("fallback", "error"), [("no", 0), ("YES", 2 / 3)])
+def test_a_known_answer_in_another_letter_case(caplog, fallback, error):
+    rules = rulec.parse(
+        f'input x: number decision y: text if x > 0 then "Yes" otherwise "{fallback}"'
+    )
+    assert rules.evaluate({"x": [1, 1, 0], "y": ["Yes", "yes", "no"]}).error == error
+    assert ("'yes' as 'Yes'" in caplog.text) == (error == 0)
+
+
+def test_the_baseline_is_the_error_of_the_commonest_answer_to_the_last_digit():
+    rules = rulec.parse('decision y: text otherwise "a"')
+    evaluation = rules.evaluate({"y": ["a"] * 311 + ["b"] * 89})
+    assert evaluation.baseline_error == evaluation.error
