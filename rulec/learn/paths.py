@@ -1,7 +1,8 @@
 """The conditions on the way to each node, with the tests on one input merged."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from operator import add, and_
 
 import numpy as np
 
@@ -20,7 +21,9 @@ _UNBOUNDED, _NO_VALUE = -1, -2
 # The branch that leads to a node, merged with the `prior` one on the same input, if any.
 # `low` and `high` are bounds, `slot` is its place among the path's `length` conditions, and `share`
 # is the fraction of the cases missing that input which comes this way.
-_EDGE = records("input branch prior low high missing slot length", "share")
+_EDGE = records("input low high missing branch prior slot length", "share")
+# The four fields that make a range, as one hashable value.
+_RANGE_BYTES = np.dtype([("share", "f8"), ("range", "V16"), ("rest", "V16")])
 
 
 class Paths:
@@ -54,7 +57,8 @@ class Paths:
         last = np.zeros(len(edges), np.bool_)
         last[self._steps] = True
         cuts, groups = order[1:][ordered & last[order[1:]]], order[1:][~ordered]
-        by_edge[cuts] = self._on_ranges(edges[cuts])
+        if len(cuts):
+            by_edge[cuts] = np.fromiter(self._on_ranges(edges[cuts]), object)
         if len(groups):
             by_edge[groups] = self._on_categories(groups, last)
         flat = tuple(by_edge[self._steps].tolist())
@@ -66,31 +70,28 @@ class Paths:
         names = [self._refs[input].name for input in steps["input"].tolist()]
         return names, steps["share"], self._spans
 
-    def _on_ranges(self, edges: Array) -> list[Condition]:
-        bounds, refs = self._problem.bounds, self._refs
-        types = {input: declared.type for input, declared in self.inputs.items()}
-        may_miss = {
-            input: declared.possible.missing and not self._blend
-            for input, declared in self.inputs.items()
+    def _on_ranges(self, edges: Array) -> Iterator[Condition]:
+        """A large tree has thousands of these, so the loops are left to `map` and `dict`."""
+        keys = edges.view(_RANGE_BYTES)["range"].tolist()
+        places = dict(zip(keys, range(len(keys)), strict=True))
+        distinct = edges[list(places.values())]
+        inputs, lows, highs = (distinct[field].tolist() for field in ("input", "low", "high"))
+        types = list(map({i: each.type for i, each in self.inputs.items()}.__getitem__, inputs))
+        bounds = self._problem.bounds
+        ends = {
+            bound: (Cut.at(from_ordinal(bounds[bound], type), True),) if bound >= 0 else ()
+            for bound, type in dict(zip(lows + highs, types + types, strict=True)).items()
         }
-        cuts: dict[int, Cut] = {}
-        made: dict[tuple[int, ...], Condition] = {}
-        keys = list(
-            zip(*(edges[f].tolist() for f in ("input", "low", "high", "missing")), strict=True)
+        may_miss = {i: each.possible.missing and not self._blend for i, each in self.inputs.items()}
+        ranges = map(
+            Ranges,
+            types,
+            (distinct["low"] == _UNBOUNDED).tolist(),
+            map(add, map(ends.__getitem__, lows), map(ends.__getitem__, highs)),
+            map(and_, distinct["missing"].astype(bool).tolist(), map(may_miss.get, inputs)),
         )
-        for key in set(keys):
-            input, low, high, missing = key
-            type = types[input]
-            for bound in (low, high):
-                if bound >= 0 and bound not in cuts:
-                    cuts[bound] = Cut.at(from_ordinal(bounds[bound], type), after=True)
-            if low >= 0:
-                ends: tuple[Cut, ...] = (cuts[low], cuts[high]) if high >= 0 else (cuts[low],)
-            else:
-                ends = (cuts[high],) if high >= 0 else ()
-            values = Ranges(type, low == _UNBOUNDED, ends, bool(missing) and may_miss[input])
-            made[key] = Condition(refs[input], values)
-        return [made[key] for key in keys]
+        conditions = map(Condition, map(self._refs.__getitem__, inputs), ranges)
+        return map(dict(zip(places, conditions, strict=True)).__getitem__, keys)
 
     def _on_categories(self, nodes: Array, wanted: Array) -> Sequence[Condition | None]:
         branches: dict[int, list[Members]] = {}

@@ -6,7 +6,7 @@ import numpy as np
 
 from rulec.data.table import Column
 from rulec.kernels import Array, at, kernel
-from rulec.learn.scales import Scale, ordered_scale, scale_of
+from rulec.learn.scales import Scale, distinct, ordered_scale, scale_of
 from rulec.learn.sorted_ranks import comparable_bits, sorted_ranks
 from rulec.model.types import Type
 
@@ -46,12 +46,12 @@ def rank_by_hashing(column: Column, weights: Array | None, ids: Array) -> Ranked
     )
     if count < 0:
         return None
-    distinct = _comparable(column, found[1 : count + 1].view(values.dtype))
-    order = distinct.argsort()
+    by_id = _comparable(column, found[1 : count + 1].view(values.dtype))
+    order = by_id.argsort()
     ranks, by_rank = np.zeros(count + 1, np.uint32), np.zeros(count + 1)
     real, coded = column.type is Type.NUMBER, not column.type.ordered
-    size = _rank_ids(distinct.view(np.int64), real, coded, order, tallies, ranks, by_rank)
-    scale = _scale(column, distinct[order[:size]], by_rank[1 : size + 1], bool(by_rank[0]))
+    size = _rank_ids(by_id.view(np.int64), real, coded, order, tallies, ranks, by_rank)
+    scale = _scale(column, by_id[order[:size]], by_rank[1 : size + 1], bool(by_rank[0]))
     return Ranked(scale, ranks)
 
 
@@ -67,11 +67,7 @@ def rank_by_sorting(column: Column, weights: Array | None) -> Ranked:
 
     def ordinals() -> Array:
         known = column.values.copy() if blank is None else column.values[~blank]
-        values = _comparable(column, known)
-        values.sort()
-        starts = np.ones(len(values), np.bool_)
-        np.not_equal(values[1:], values[:-1], out=starts[1:])
-        return values if starts.all() else values[starts]
+        return distinct(_comparable(column, known))
 
     def value_at(place: int) -> Any:
         return _comparable(column, column.values[(ranks == place + 1).argmax()])

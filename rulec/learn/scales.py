@@ -60,6 +60,15 @@ def ordered_scale(
     return Scale(name, type, len(weights), ordinals, (), median, has_missing)
 
 
+def distinct(values: NDArray[Any]) -> NDArray[Any]:
+    """`np.unique` in less time and memory. It sorts the array that it is given."""
+    values.sort()
+    starts = np.empty(len(values), np.bool_)
+    starts[:1] = True
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return values if np.count_nonzero(starts) == len(values) else values[starts]
+
+
 def first_largest(weights: NDArray[Any]) -> int:
     return int((weights >= weights.max() * (1 - TIE)).argmax())
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulec.data.table import Column
+from rulec.learn.scales import distinct
 from rulec.learn.training import Training
 from rulec.messages import notice
 from rulec.model.decisions import Decision
@@ -15,6 +16,7 @@ from rulec.model.types import Type
 _FEWEST_ROWS = 10
 _SAMPLE_ROWS = 300
 _NEARLY_ALL = 0.9
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _IDENTIFIER_NAME = re.compile(
     r"(^|[\W_])(id|uuid|guid)($|[\W_\d])|(^|[\W_])(key|index|idx|row|no|nr|number|serial)\W*$"
     r"|(user|customer|client|account|order|row|record|patient|employee)id$|^unnamed",
@@ -25,11 +27,11 @@ _COPY_ERROR, _COPY_ERROR_BESIDE_BASELINE = 0.03, 0.1
 
 
 def named_as_identifier(name: str) -> bool:
-    return bool(_IDENTIFIER_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+    return bool(_IDENTIFIER_NAME.search(_HUMP.sub(" ", name)))
 
 
-def identifies_rows(distinct: int, known: int, rows: int) -> bool:
-    return known >= max(_FEWEST_ROWS, rows / 2) and distinct >= _NEARLY_ALL * known
+def identifies_rows(values: int, known: int, rows: int) -> bool:
+    return known >= max(_FEWEST_ROWS, rows / 2) and values >= _NEARLY_ALL * known
 
 
 def is_identifier(column: Column) -> bool:
@@ -41,7 +43,7 @@ def is_identifier(column: Column) -> bool:
         return False
     known = column.values[~column.missing()]
     whole = bool((known == np.floor(known)).all())
-    return whole and identifies_rows(len(np.unique(known)), len(known), len(column))
+    return whole and identifies_rows(len(distinct(known)), len(known), len(column))
 
 
 def warn_of_leaks(training: Training, learned: Decision) -> None:
@@ -73,7 +75,8 @@ def _nearly_faultless(learned: Decision, training: Training) -> bool:
     errors = 0.0
     for rule in learned.all_rules:
         if rule.counts and not rule.counts.inherited:
-            errors += sum(n for label, n in rule.counts.weights if label != rule.outcome[0])
+            for label, weight in rule.counts.weights:
+                errors += weight * (label != rule.outcome[0])
             if errors > _COPY_ERROR * total:
                 return False
     return True
@@ -84,14 +87,15 @@ def _counts_as_copy(column: Column, training: Training) -> NDArray[Any] | None:
     classes, rows = len(training.classes), len(column)
     most_values = most_values_of_a_copy(classes, rows)
     # A sample, judged leniently, clears nearly every column at little cost.
-    for chosen in (slice(None, None, rows // _SAMPLE_ROWS + 1), slice(None)):
-        part = column.take(chosen)
-        missing = part.missing()
-        values = np.unique(part.values[~missing])
+    missing, sample = column.missing(), rows // _SAMPLE_ROWS + 1
+    for every in (sample, 1) if sample > 1 else (1,):
+        own, blank = column.values[::every], missing[::every]
+        values = distinct(own[~blank])
         if len(values) > most_values:
             return None
-        codes = np.where(missing, len(values), values.searchsorted(part.values))
-        cells = codes * classes + training.labels[chosen]
+        codes = values.searchsorted(own)
+        codes[blank] = len(values)
+        cells = codes * classes + training.labels[::every]
         counts = np.bincount(cells, minlength=(len(values) + 1) * classes).reshape(-1, classes)
         errors, baseline = _errors_and_baseline(counts)
         if errors > baseline / 2 + 3:

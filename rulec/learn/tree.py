@@ -61,10 +61,11 @@ class Tree(NamedTuple):
 
     def speakers(self) -> Array:
         """Whose counts decide each node's class: its own or, if it has no cases, its parent's."""
-        order, parents = self.preorder()
-        speakers = np.arange(len(self.counts))
-        empty = order[1:][~self.counts[order[1:]].any(axis=1)]
-        speakers[empty] = parents[empty]
+        speakers, counted = np.arange(len(self.counts)), self.counts.any(axis=1)
+        if not counted.all():
+            order, parents = self.preorder()
+            empty = order[1:][~counted[order[1:]]]
+            speakers[empty] = parents[empty]
         return speakers
 
     def preorder(self, root: int = 0) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from threading import Event, Semaphore
+from threading import Semaphore
 
 import numpy as np
 
@@ -67,8 +67,7 @@ class _Growth:
     def __init__(self, search: Search, table: RankTable, emphasis: Array, threads: int) -> None:
         self.search, self.table, self.emphasis, self.threads = search, table, emphasis, threads
         self.room = room_for_a_test(search)
-        self.idle = Semaphore(threads - 1)
-        self.stopped = Event()
+        self.stopped = False
         self.subtrees: list[_Subtree] = []
 
     def run(self, root: _Subtree) -> Tree:
@@ -89,6 +88,7 @@ class _Growth:
 
     def _run_in_threads(self, root: _Subtree, report: Callable[[], None]) -> None:
         futures: list[Future[None]] = []
+        self.idle = Semaphore(self.threads - 1)
         with ThreadPoolExecutor(self.threads) as pool:
 
             def start(subtree: _Subtree) -> None:
@@ -101,7 +101,7 @@ class _Growth:
                         report()
                     future.result()
             finally:
-                self.stopped.set()
+                self.stopped = True
 
     def _grow(
         self,
@@ -117,7 +117,7 @@ class _Growth:
         tree = subtree.tree.with_room(nodes + _FIRST_ROOM + ample, routes + _FIRST_ROOM)
         work = work_for(self.search, self.emphasis, subtree.cases_left)
         spare = spare_for(self.table, cases, subtree.cases_left, work.keys)
-        while stack.height[0] and not self.stopped.is_set():
+        while stack.height[0] and not self.stopped:
             tree = tree.with_room(nodes + _FIRST_ROOM, routes + _FIRST_ROOM)
             stack = _with_room(stack, nodes, cases.whole)
             needed = grow_some(
@@ -127,16 +127,19 @@ class _Growth:
             sizes = _cases_waiting(stack)
             subtree.cases_left = int(sizes.sum())
             large = len(sizes) > 1 and int(sizes[0]) * len(stack.lanes) >= _LEAST_SHARED
-            if start and large and self.idle.acquire(blocking=False):
+            # Once a lone sibling has started, the oldest task can take its histogram along.
+            premature = len(sizes) == 2 and _awaits_sibling(stack)
+            if start and large and not premature and self.idle.acquire(blocking=False):
                 start(self._share(subtree, tree, cases, stack))
             if report:
                 report()
         subtree.tree = tree
-        self.idle.release()
+        if start:
+            self.idle.release()
 
     def _share(self, subtree: _Subtree, tree: Tree, cases: Cases, stack: Stack) -> _Subtree:
         """Take the oldest task off the stack, as a subtree for another thread."""
-        task, after = stack.tasks[:2].copy()
+        task, incomplete = stack.tasks[0].copy(), _awaits_sibling(stack)
         stack.height[0] -= 1
         stack.tasks[: stack.height[0]] = stack.tasks[1 : stack.height[0] + 1]
         node, start, end = task["node"], task["start"], task["end"]
@@ -144,8 +147,7 @@ class _Growth:
             cases, start, end = cases.take(slice(start, end)), 0, end - start
         own = _stack(self.table, len(self.emphasis), start, end)
         own.alive[0] = stack.alive[task["level"] - 1 + task["heavy"]]
-        sibling_waits = after["level"] == task["level"] + 1 and not after["heavy"]
-        if task["counted"] and not sibling_waits:
+        if task["counted"] and not incomplete:
             own.histograms[0] = stack.histograms[task["level"]]
             own.tasks["counted"], own.tasks["most_bins"] = True, task["most_bins"]
         root = sapling(tree.counts[node], tree.nodes["depth"][node], tree.nodes["stage"][node])
@@ -153,6 +155,12 @@ class _Growth:
         shared = _Subtree(root, cases, own, self.subtrees.index(subtree), node)
         self.subtrees.append(shared)
         return shared
+
+
+def _awaits_sibling(stack: Stack) -> bool:
+    """Whether the oldest task's histogram still holds the cases of a lighter branch."""
+    task, after = stack.tasks[:2]
+    return bool(task["counted"] and after["level"] == task["level"] + 1 and not after["heavy"])
 
 
 def _cases_waiting(stack: Stack) -> Array:

@@ -58,10 +58,11 @@ def prune_in_memory(
             room = prune(pruned, states, _ROOT, 4 * room)
         return pruned
     states["phase"] = _SORTED
-    if threads > 1:
+    for shares in (4 * threads, threads) if threads > 1 else ():
         order, parents = tree.preorder()
-        small = tree.nodes["end"] - tree.nodes["start"] < size // (2 * threads)
+        small = tree.nodes["end"] - tree.nodes["start"] < size // shares
         tops = order[1:][small[order[1:]] & ~small[parents[order[1:]]]]
+        tops = tops[states["phase"][tops] != _DONE]
         parts = [tops[part :: 4 * threads] for part in range(min(len(tops), 4 * threads))]
         in_threads(lambda roots: prune(tree, states, roots, size), parts, threads)
         states["tried"] = 0
