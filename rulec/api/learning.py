@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -43,11 +43,10 @@ def learn_from_table(
     """`raw` holds the inputs of the `kept` rules as they stand in the data."""
     roles = without_identifiers(table, roles)
     declared = raw.columns if raw else {}
-    own = {name: each for name, each in table.columns.items() if name not in declared}
     own = {
         name: each
-        for name, each in own.items()
-        if name not in roles.ignored or name == roles.weight
+        for name, each in table.columns.items()
+        if name not in declared and (name not in roles.ignored or name == roles.weight)
     }
     table, spellings = settle_case(replace(table, columns=own), request.steering.merge_case)
     table = replace(table, columns=table.columns | declared)
@@ -88,7 +87,7 @@ class _Run:
     def decision(self) -> str:
         return self.kept.decision.name if self.kept else self.roles.target
 
-    @property
+    @cached_property
     def method(self) -> Method:
         return replace(self.request.method, first=self.roles.first)
 

@@ -28,6 +28,8 @@ def without_identifiers(table: Table, roles: Roles) -> Roles:
 
 
 def leave_out_identifiers(roles: Roles, names: Sequence[str]) -> Roles:
+    if not names:
+        return roles
     for name in names:
         notice(f"Left out {name!r}, which looks like {IDENTIFIER}. To use it, give its --type.")
     inputs = tuple(name for name in roles.inputs if name not in names)
@@ -68,7 +70,7 @@ def prepare(table: Table, roles: Roles, request: Request) -> Training:
     output = class_output(target, classes)
     training = Training(inputs, output, labels, weights)
     costs = cost_matrix(classes, class_weights(training), request.steering)
-    return replace(training, costs=costs)
+    return training if costs is None else replace(training, costs=costs)
 
 
 def class_weights(training: Training) -> NDArray[np.float64]:
@@ -124,5 +126,5 @@ def coded_classes(target: Column) -> tuple[list[Value], NDArray[np.int32]]:
         classes = [from_ordinal(value, target.type) for value in values.tolist()]
         return classes, np.searchsorted(values, target.values).astype(np.int32)
     present = np.bincount(target.values) > 0
-    classes = [target.categories[code] for code in np.flatnonzero(present)]
-    return classes, (np.cumsum(present, dtype=np.int32) - 1)[target.values]
+    classes = [target.categories[code] for code in present.nonzero()[0].tolist()]
+    return classes, (present.cumsum(dtype=np.int32) - 1).take(target.values)

@@ -81,7 +81,7 @@ def _median(
     ordinals: Callable[[], NDArray[Any]], value_at: Callable[[int], Any], weights: NDArray[Any]
 ) -> float:
     """The lower median; the nearest finite value if that is an infinity, which has no literal."""
-    below = weights.cumsum(out=scratch(weights.shape, float))
+    below = np.add.accumulate(weights, out=scratch(weights.shape, float))
     median: float = value_at(int(below.searchsorted(below[-1] * (0.5 - TIE / 1000)))).item()
     if abs(median) != np.inf:
         return median

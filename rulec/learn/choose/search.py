@@ -104,7 +104,7 @@ def search_for(
         else min(int(method.max_rules or _UNLIMITED), _UNLIMITED),
         float(len(terms) * whole),
         terms,
-        np.log2(np.arange(room.max(initial=0) + 1).clip(1)).cumsum(),
+        np.log2(np.maximum(np.arange(room.max(initial=0) + 1), 1)).cumsum(),
         inputs,
     )
 

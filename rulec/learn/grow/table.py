@@ -5,6 +5,7 @@ input is a column of its own. A rank takes only the bytes that it needs.
 """
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -97,7 +98,7 @@ def _packed(
     cells = np.empty(rows * widths.sum() + 4, np.uint8)
 
     lookups = [np.empty(0, np.uint32), *(each.ranks for each in narrow.values())]
-    starts, lookup = np.cumsum([len(each) for each in lookups]), np.concatenate(lookups)
+    starts, lookup = np.array([*accumulate(map(len, lookups))]), np.concatenate(lookups)
     in_threads(
         lambda part: _interleave(
             cells,
