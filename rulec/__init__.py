@@ -28,4 +28,6 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name == "RuleClassifier":  # Imported on demand, because scikit-learn is optional.
         return import_module("rulec.api.classifier").RuleClassifier
+    if name == "__version__":
+        return import_module("importlib.metadata").version("rulec")
     raise AttributeError(f"module 'rulec' has no attribute {name!r}")

@@ -75,5 +75,6 @@ def suggest(wrong: str, choices: Iterable[str]) -> str:
         return f"did you mean {by_folded[near[0]]!r}?"
     if not names:
         return "there are none to choose from"
-    more = f" or one of {len(names) - 8} more" if len(names) > 8 else ""
-    return f"use one of {', '.join(map(repr, names[:8]))}{more}"
+    shown = names if len(names) <= 12 else names[:8]
+    more = "" if shown is names else f" or one of {len(names) - len(shown)} more"
+    return f"use one of {', '.join(map(repr, shown))}{more}"

@@ -1,11 +1,14 @@
 """A model with everything that can be done with it. Each method imports only what it needs."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
 from rulec.api.targets import compile_model, require_sound, saved_form
+from rulec.data.options import ReadOptions
+from rulec.errors import RulecError, suggest
 from rulec.files import FilePath, write_file
+from rulec.messages import plural
 from rulec.model.decisions import Model
 from rulec.model.evaluator import Answer, decide
 from rulec.model.types import Value
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
     from rulec.analyze.evaluation import Evaluation
     from rulec.analyze.explain import Explanation
     from rulec.analyze.findings import Checked
+    from rulec.analyze.verify.verification import Verification
     from rulec.api.summary import Summary
     from rulec.plan.scores import Scores
 
@@ -55,10 +59,9 @@ class RuleSet:
         weight: str | None = None,
         **reading: Any,
     ) -> "Evaluation":
-        from rulec.data.options import ReadOptions
         from rulec.warehouse.evaluation import evaluate_anywhere
 
-        options = ReadOptions(**reading)
+        options = _read_options(reading)
         return evaluate_anywhere(self.model, data, options, target, self.decision, columns, weight)
 
     def explain(self, row: Mapping[str, Any]) -> "Explanation":
@@ -87,6 +90,14 @@ class RuleSet:
 
         evaluation = None if data is None else self.evaluate(data, target, **options)
         return report_html(self.model, evaluation, self.decision)
+
+    def verify(
+        self, data: Any = None, *, dialects: Sequence[str] = (), **reading: Any
+    ) -> "Verification":
+        """Run the generated Python and SQL on edge rows and on `data`, beside the evaluator."""
+        from rulec.analyze.verify.compare import verify
+
+        return verify(self.model, data, _read_options(reading), self.decision, dialects=dialects)
 
     def compile(self, to: str, **options: Any) -> Any:
         """The text of a target, or bytes for a workbook. Options are those of `rulec compile`."""
@@ -119,7 +130,9 @@ class RuleSet:
         return str(compile_model(self.model, "rules"))
 
     def __repr__(self) -> str:
-        decisions = (f"{each.name}: {len(each.all_rules):,} rules" for each in self.model.decisions)
+        decisions = (
+            f"{each.name}: {plural(len(each.all_rules), 'rule')}" for each in self.model.decisions
+        )
         return f"<RuleSet {', '.join(decisions)}>"
 
     def _repr_html_(self) -> str:
@@ -130,7 +143,14 @@ class RuleSet:
     def _scores(
         self, data: Any, columns: Mapping[str, str] | None = None, **reading: Any
     ) -> "Scores":
-        from rulec.data.options import ReadOptions
         from rulec.plan.scoring import score_data
 
-        return score_data(self.model, data, ReadOptions(**reading), self.decision, columns or {})
+        return score_data(self.model, data, _read_options(reading), self.decision, columns or {})
+
+
+def _read_options(given: Mapping[str, Any]) -> ReadOptions:
+    known = [each.name for each in fields(ReadOptions)]
+    for name in given.keys() - known:
+        fix = "name it in `load` or `parse`" if name == "decision" else suggest(name, known)
+        raise RulecError(f"there is no option {name!r} here", fix)
+    return ReadOptions(**given)

@@ -6,7 +6,7 @@ from inspect import signature
 from pathlib import Path
 from typing import Any
 
-from rulec.errors import RulecError, suggest
+from rulec.errors import Place, RulecError, suggest
 from rulec.files import FilePath
 from rulec.model.decisions import Model
 
@@ -18,6 +18,7 @@ TARGETS = {
     "table": ("table", "emit_table"),
     "dmn": ("dmn", "emit_dmn"),
 }
+CODE_SUFFIXES = {".py": "python", ".sql": "sql"}
 TABLE_FORMATS = {".xlsx": "xlsx", ".csv": "csv", ".md": "markdown"}
 
 
@@ -49,6 +50,12 @@ def require_sound(model: Model, decision: str | None) -> None:
 def saved_form(path: FilePath) -> tuple[str, Mapping[str, str]]:
     """The target and options that a model file's name asks for."""
     suffix = Path(path).suffix.lower()
+    if suffix in CODE_SUFFIXES:
+        raise RulecError(
+            f"a model is not saved as {suffix}",
+            "save it as a .rules file, then use `rulec compile`",
+            Place(str(path)),
+        )
     if suffix in TABLE_FORMATS:
         return "table", {"format": TABLE_FORMATS[suffix]}
     return "dmn" if suffix == ".dmn" else "rules", {}

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from rulec.api.targets import TABLE_FORMATS, TARGETS, compile_model
+from rulec.api.targets import CODE_SUFFIXES, TABLE_FORMATS, TARGETS, compile_model
 from rulec.cli.options import (
     decision_option,
     map_option,
@@ -20,7 +20,7 @@ from rulec.errors import RulecError
 from rulec.messages import notice
 from rulec.read.models import load_model
 
-_TARGET_OF_SUFFIX = {".py": "python", ".sql": "sql", ".rules": "rules", ".dmn": "dmn"}
+_TARGET_OF_SUFFIX = CODE_SUFFIXES | {".rules": "rules", ".dmn": "dmn"}
 
 
 @click.command("compile")

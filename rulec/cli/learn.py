@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from rulec.api.entries import learn
+from rulec.api.targets import saved_form
 from rulec.cli.data_options import data_options
 from rulec.cli.options import json_option, output_option, pairs
 from rulec.cli.output import deliver, deliver_json, refuse_to_overwrite
@@ -80,6 +81,7 @@ def command(
     """Learn rules from DATA: a file, - for standard input, or a table or query with --db."""
     refuse_to_overwrite(output, data, options["test"])
     output = None if output == "-" else output
+    saved_form(output or "")  # Refuses a wrong ending now, not after the work.
     # Standard output holds one thing: the JSON, or the rules, or else the measurements.
     show = partial(click.echo, err=as_json or output is None)
     given = {name: value for name, value in options.items() if value not in ((), {})}

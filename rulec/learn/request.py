@@ -101,7 +101,8 @@ def _checked(name: str, value: Any) -> Any:
     if name in ("include", "exclude", "first"):
         return (value,) if isinstance(value, str) else tuple(map(str, value))
     if name in ("type", "cost") and not isinstance(value, Mapping):
-        raise RulecError(f"{name} cannot be {value!r}", "give a dict")
+        example = '{"zip": "text"}' if name == "type" else '{"fraud:fine": 20}'
+        raise RulecError(f"{name} cannot be {value!r}", f"give a dict, such as {example}")
     if name == "type":
         return {str(column): _type_named(str(type)) for column, type in value.items()}
     return value

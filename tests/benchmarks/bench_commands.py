@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from rulec.analyze.report import report_html
 
 import rulec
+from rulec.analyze.report import report_html
 from tests.benchmarks.harness import best_times, print_table, read_frame, table_paths
 
 GOLF = Path(__file__).parents[2] / "docs" / "examples" / "golf.csv"

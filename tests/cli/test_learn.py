@@ -87,3 +87,9 @@ def test_the_frontier_grows(run, tmp_path):
     points = json.loads(done.stdout)["frontier"]
     assert points[0]["conditions"] < points[-1]["conditions"]
     assert points[0]["error"] > points[-1]["error"]
+
+
+def test_a_model_is_not_saved_under_the_name_of_code(run, golf, tmp_path):
+    done = run("learn", golf, "--target", "play", "-o", tmp_path / "model.py")
+    assert (done.exit_code, "rulec compile" in done.stderr) == (2, True)
+    assert not (tmp_path / "model.py").exists()
