@@ -1,6 +1,7 @@
 """Learning inside engines: the same rules, 50 million rows in 2 GB, and Spark against MLlib.
 
-RULEC_WAREHOUSE_PARTS picks among same, large and spark. RULEC_LARGE_ROWS sets the large size.
+RULEC_WAREHOUSE_PARTS picks among same, large and spark. RULEC_LARGE_ROWS sets the large size,
+of which the generated table for Spark is a twenty-fifth. The whole takes about 15 minutes.
 """
 
 import json
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +25,7 @@ from tests.engine_servers import Engines
 
 CAP = 2 * 10**9
 LARGE_ROWS = int(os.environ.get("RULEC_LARGE_ROWS", 50_000_000))
-SPARK_ROWS, SPARK_DEPTH = 2_000_000, 8
+SPARK_ROWS, SPARK_DEPTH = LARGE_ROWS // 25, 8
 
 
 def run(folder):
@@ -194,16 +196,12 @@ def race(train, test, target):
         return lambda: fitted.update({name: learner()})
 
     options = {"by default": {}, "nothing": {"fetch_rows": 0}}
-    *own_times, peer_time = best_times(
-        *(
-            fit(
-                name, lambda given=given: rulec.learn(train, target, max_depth=SPARK_DEPTH, **given)
-            )
-            for name, given in options.items()
-        ),
-        fit("peer", lambda: mllib(train, target)),
-        runs=2,
+    default, counting = (
+        fit(name, partial(rulec.learn, train, target, max_depth=SPARK_DEPTH, **given))
+        for name, given in options.items()
     )
+    *own_times, peer_time = best_times(default, fit("peer", lambda: mllib(train, target)), runs=2)
+    own_times += best_times(counting, runs=1)
     for name, own_time in zip(options, own_times, strict=True):
         scorings = (
             lambda name=name: error(test.select(target, fitted[name].to_spark()), F.col(target)),

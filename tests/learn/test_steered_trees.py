@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+import rulec
 from rulec.learn.options import ALGORITHMS, Method
 from rulec.learn.prune.rule_limit import limit_leaves
 from rulec.learn.trees import TreeLearner, learn_tree
@@ -76,3 +77,14 @@ def test_stronger_pruning_leaves_fewer_rules():
     sizes = [len(rules_of(learn_tree(table, method))) for method in methods]
     assert sizes == sorted(set(sizes), reverse=True)
     assert sizes[0] > len(rules_of(learn_tree(table, cart))) > sizes[-1] == 1
+
+
+def test_scarce_levels_are_not_spent_on_peeling_off_rare_cases():
+    rng = np.random.default_rng(0)
+    x, rare = rng.random(4000), rng.integers(0, 40, 4000)
+    label = np.where(rare < 6, rare + 2, (x > 0.5) ^ (rng.random(4000) < 0.15))
+    columns = {f"is {each}": rare == each for each in range(6)} | {"x": x, "y": label}
+    columns |= {f"noise {each}": rng.random(4000) < 0.5 for each in range(12)}
+    limited = rulec.learn(columns, "y", max_depth=2).summary.evaluation.error
+    peeling = rulec.learn(columns, "y", max_depth=2, prune="pessimistic").summary.evaluation.error
+    assert limited < 0.3 < 0.45 < peeling

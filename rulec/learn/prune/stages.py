@@ -36,14 +36,23 @@ def pruned(
     elif method.prune in ("thrifty", "cost-complexity"):
         errors = costs.errors(tree.counts)
         if method.prune == "thrifty":
-            # Chance offers more to a tree that has more noise and more rows to search through.
-            noise = errors[tree.leaves()].sum() / cases
-            charge = max(LEAST_CHARGE, _CHARGE_PER_ERROR_RATE * noise * math.log2(cases))
+            charge = _thrifty_charge(problem, tree)
         else:
             assert method.strength is not None
             charge = method.strength * cases
         _cut(tree, errors + charge, TIE * cases, working, f"errors plus {charge:.3f} for each leaf")
     return tree
+
+
+def _errors(problem: Problem, tree: Tree) -> float:
+    return float(problem.costs.errors(tree.counts[tree.leaves()]).sum())
+
+
+def _thrifty_charge(problem: Problem, tree: Tree) -> float:
+    """Chance offers more to a tree that has more noise and more rows to search through."""
+    cases = float(tree.counts[0].sum())
+    noise = _errors(problem, tree) / cases
+    return max(LEAST_CHARGE, _CHARGE_PER_ERROR_RATE * noise * math.log2(cases))
 
 
 def pruned_pessimistically(
@@ -90,6 +99,10 @@ def finished_model(
         return tree
 
     tree = merged(pruned_tree(method))
+    if _ran_out_of_depth(method, tree):
+        trees = [tree, merged(pruned_tree(replace(method, criterion="gini")))]
+        charge = _thrifty_charge(problem, tree)
+        tree = min(trees, key=lambda t: round(_errors(problem, t) + charge * len(t.leaves()), 6))
     if method.max_rules is not None and len(tree.leaves()) > method.max_rules:
         trees = [tree, *(merged(pruned_tree(each)) for each in _for_few_rules(method))]
         errors = [
@@ -98,6 +111,16 @@ def finished_model(
         ]
         tree = merged(trees[errors.index(min(errors))])
     return to_model(problem, tree, method.missing)
+
+
+def _ran_out_of_depth(method: Method, tree: Tree) -> bool:
+    """Whether the default method may have spent its levels on peeling off a few cases each."""
+    if method.max_depth is None or (method.criterion, method.prune) != (
+        Method.criterion,
+        "thrifty",
+    ):
+        return False
+    return bool(0 < method.max_depth <= tree.nodes["depth"][tree.leaves()].max())
 
 
 def _for_few_rules(method: Method) -> list[Method]:
