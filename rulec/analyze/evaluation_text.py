@@ -10,8 +10,8 @@ _WIDEST_MATRIX = 30
 def headline(evaluation: Evaluation) -> str:
     return (
         f"Error on {evaluation.measured_on}: {percent(evaluation.error)} of "
-        f"{amount(evaluation.rows)}. Always answering {literal_text(evaluation.majority.label)} errs on "
-        f"{percent(evaluation.baseline_error)}."
+        f"{amount(evaluation.rows)}. Always answering {literal_text(evaluation.majority.label)} "
+        f"errs on {percent(evaluation.baseline_error)}."
     )
 
 
