@@ -18,7 +18,23 @@ def thread_count(asked: int | None, cells: int) -> int:
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
+    """The caller is one of the threads, so no work waits for another to be woken."""
     if threads == 1:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, items))
+    listed = list(items)
+    waiting = enumerate(listed)
+    results: dict[int, Result] = {}
+
+    def take_turns() -> None:
+        try:
+            for index, item in waiting:
+                results[index] = work(item)
+        finally:
+            list(waiting)  # After a failure or an interrupt, the others stop too.
+
+    with ThreadPoolExecutor(threads - 1) as pool:
+        others = [pool.submit(take_turns) for _ in range(min(threads, len(listed)) - 1)]
+        take_turns()
+        for other in others:
+            other.result()
+    return [results[index] for index in range(len(results))]

@@ -30,9 +30,11 @@ def run(folder):
     shapes = {name: make() for name, make in SHAPES.items()}
     for warm_up in (learn, SklearnTree, ydf_tree):
         warm_up(continuous(1000))
+    logging.getLogger("absl").setLevel(logging.ERROR)  # YDF's, which it must have made first.
     header = ["table", "rulec s", "scikit-learn s", "YDF s", "C5.0 s", "× the fastest", "target"]
-    print_table("Learning the large tables", header, beside_peers(large, mean_target="≥ 5"))
-    print_table("Learning other shapes", header, beside_peers(shapes))
+    print_table("Learning the large tables", header, beside_peers(large, c50_seconds, "≥ 5"))
+    # C5.0 would take minutes on these, and is slower than YDF or scikit-learn on each.
+    print_table("Learning other shapes", header, beside_peers(shapes, lambda _: None, None))
     header = ["table", "rulec ms", "scikit-learn ms", "×", "target"]
     print_table("Learning the small tables", header, beside_sklearn(small))
     print_table("Each preset, in seconds", ["table", *ALGORITHMS, "weighted"], presets(large))
@@ -43,11 +45,11 @@ def run(folder):
     print_table("Ten times the rows", header, scaling())
 
 
-def beside_peers(frames, mean_target=None):
+def beside_peers(frames, c50_clock, mean_target):
     ratios = []
     for name, frame in frames.items():
         own, *peers = (seconds(partial(work, frame)) for work in (learn, SklearnTree, ydf_tree))
-        c50 = c50_seconds(frame)
+        c50 = c50_clock(frame)
         # A time that rounds to nothing says only that it was under half a tick.
         ratios.append(min(peers if c50 is None else [*peers, max(c50, C50_TICK / 2)]) / own)
         yield name, own, *peers, c50, ratios[-1], "≥ 2"
@@ -65,7 +67,7 @@ def seconds(work):
 def beside_sklearn(frames):
     ratios = []
     for name, frame in frames.items():
-        own, peer = best_times(partial(learn, frame), partial(SklearnTree, frame), runs=15)
+        own, peer = best_times(partial(learn, frame), partial(SklearnTree, frame), runs=9)
         ratios.append(peer / own)
         yield name, 1000 * own, 1000 * peer, ratios[-1], "≥ 1"
     yield "geometric mean", None, None, geometric_mean(ratios), None
