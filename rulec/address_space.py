@@ -6,13 +6,17 @@ import sys
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
 
-def reserve_little() -> None:
-    """Under such a cap, keep Arrow from reserving a gigabyte, and glibc 64 MB for each thread."""
+def is_capped() -> bool:
     if sys.platform != "linux":
-        return
+        return False
     import resource
 
-    if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
+    return resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
+
+
+def reserve_little() -> None:
+    """Under such a cap, keep Arrow from reserving a gigabyte, and glibc 64 MB for each thread."""
+    if not is_capped():
         return
     import ctypes
 

@@ -13,7 +13,7 @@ DEFAULT_CELLS = 100_000_000
 MOST_ENTRIES = 10_000_000
 # What finishing a fetched row and reading a row of counts take at their peaks.
 _BYTES_A_ROW, _BYTES_A_CELL, _BYTES_AN_ENTRY = 80, 6, 250
-_SHARE_OF_MEMORY = 0.6
+_SHARE_OF_MEMORY = 0.5
 
 
 @dataclass(frozen=True)

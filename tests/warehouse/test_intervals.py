@@ -1,5 +1,6 @@
 """Inputs with too many values, and how much memory a run may count on."""
 
+import json
 import resource
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from rulec.errors import RulecError
 from rulec.model.types import Type
 from rulec.warehouse import cells, memory, survey
 from rulec.warehouse.grids import Grid
+from tests.benchmarks.bench_warehouse import capped, write_generated
 from tests.engines import on
 from tests.warehouse.tables import LEARNING_ENGINES, store
 
@@ -115,3 +117,9 @@ def test_a_limit_on_address_space_is_respected():
         check=True,
     )
     assert 1 << 28 < int(done.stdout) < 1 << 29
+
+
+def test_a_file_is_learned_on_disk_under_a_cap_on_address_space(tmp_path):
+    write_generated(tmp_path / "t.parquet", 300_000)
+    output, _, _ = capped("learn", tmp_path / "t.parquet", "-t", "label", "--in-database", "--json")
+    assert json.loads(output)["error"] < 0.14

@@ -6,6 +6,7 @@ from threading import Semaphore
 
 import numpy as np
 
+from rulec.address_space import is_capped
 from rulec.kernels import Array, enlarged, scratch
 from rulec.learn.choose.search import Search, room_for_a_test, work_for
 from rulec.learn.grow.cases import Cases, spare_for
@@ -112,8 +113,8 @@ class _Growth:
         assert subtree.pending
         (cases, stack), subtree.pending = subtree.pending, None
         nodes, routes = self.room
-        # Unused room is free, while enlarging holds the counts twice for a moment.
-        ample = min(subtree.cases_left, _MOST_RESERVED // len(self.emphasis))
+        # Unused room is free but for `ulimit -v`; enlarging holds the counts twice for a moment.
+        ample = min(subtree.cases_left, _MOST_RESERVED // len(self.emphasis)) * (not is_capped())
         tree = subtree.tree.with_room(nodes + _FIRST_ROOM + ample, routes + _FIRST_ROOM)
         work = work_for(self.search, self.emphasis, subtree.cases_left)
         spare = spare_for(self.table, cases, subtree.cases_left, work.keys)
