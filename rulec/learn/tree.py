@@ -61,7 +61,8 @@ class Tree(NamedTuple):
 
     def speakers(self) -> Array:
         """Whose counts decide each node's class: its own or, if it has no cases, its parent's."""
-        speakers, counted = np.arange(len(self.counts)), self.counts.any(axis=1)
+        speakers = np.arange(len(self.counts))
+        counted = np.asarray(self.counts.any(axis=1))
         if not counted.all():
             order, parents = self.preorder()
             empty = order[1:][~counted[order[1:]]]

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from rulec.kernels import Array
+from rulec.learn.converter import to_model
 from rulec.learn.grow.cases import Cases, all_cases, class_weights
 from rulec.learn.grow.grower import grow
 from rulec.learn.grow.locality import movable
@@ -18,7 +19,7 @@ from rulec.learn.prune.bottom_up import cross_validated_strength
 from rulec.learn.prune.by_levels import prune_by_levels
 from rulec.learn.prune.estimates import Pessimism
 from rulec.learn.prune.raising import prune_in_memory
-from rulec.learn.prune.stages import cut_by_held_out, finished_model, pruned
+from rulec.learn.prune.stages import cut_by_held_out, finished_tree, pruned
 from rulec.learn.sampling import stratified_folds, stratified_holdout
 from rulec.learn.threads import thread_count
 from rulec.learn.training import Training
@@ -35,7 +36,9 @@ def learn_tree(
 ) -> Model:
     """One rule for each leaf. `trace` is given the working, a line at a time."""
     learner = TreeLearner(training, method, trace)
-    return finished_model(learner.problem, method, learner.pruned_tree)
+    problem, tree = learner.problem, finished_tree(learner.problem, method, learner.pruned_tree)
+    del learner  # Its table makes room for the rules.
+    return to_model(problem, tree, method.missing)
 
 
 class TreeLearner:

@@ -92,7 +92,11 @@ def _cut(
 def finished_model(
     problem: Problem, method: Method, pruned_tree: Callable[[Method], Tree]
 ) -> Model:
-    """The rules of the tree that `pruned_tree` gives, within `max_rules`."""
+    return to_model(problem, finished_tree(problem, method, pruned_tree), method.missing)
+
+
+def finished_tree(problem: Problem, method: Method, pruned_tree: Callable[[Method], Tree]) -> Tree:
+    """The tree that `pruned_tree` gives, without idle tests and within `max_rules`."""
 
     def merged(tree: Tree) -> Tree:
         merge_alike(tree.nodes, problem.costs.outcomes(tree.counts)[tree.speakers()])
@@ -110,7 +114,7 @@ def finished_model(
             for each in trees
         ]
         tree = merged(trees[errors.index(min(errors))])
-    return to_model(problem, tree, method.missing)
+    return tree
 
 
 def _ran_out_of_depth(method: Method, tree: Tree) -> bool:
