@@ -82,7 +82,10 @@ class Paths:
             bound: (Cut.at(from_ordinal(bounds[bound], type), True),) if bound >= 0 else ()
             for bound, type in dict(zip(lows + highs, types + types, strict=True)).items()
         }
-        may_miss = {i: each.possible.missing and not self._blend for i, each in self.inputs.items()}
+        may_miss = {
+            input: not self._blend and each.default is None and each.possible.missing
+            for input, each in self.inputs.items()
+        }
         ranges = map(
             Ranges,
             types,

@@ -14,7 +14,7 @@ from rulec.model.decisions import Decision
 from rulec.model.types import Type
 
 _FEWEST_ROWS = 10
-_SAMPLE_ROWS = 300
+_SAMPLE_ROWS, _LEAST_THINNING = 300, 5
 _NEARLY_ALL = 0.9
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _IDENTIFIER_NAME = re.compile(
@@ -88,7 +88,7 @@ def _counts_as_copy(column: Column, training: Training) -> NDArray[Any] | None:
     most_values = most_values_of_a_copy(classes, rows)
     # A sample, judged leniently, clears nearly every column at little cost.
     missing, sample = column.missing(), rows // _SAMPLE_ROWS + 1
-    for every in (sample, 1) if sample > 1 else (1,):
+    for every in (sample, 1) if sample > _LEAST_THINNING else (1,):
         own, blank = column.values[::every], missing[::every]
         values = distinct(own[~blank])
         if len(values) > most_values:
