@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import duckdb
 import numpy as np
@@ -291,8 +292,11 @@ def test_an_interrupted_query_leaves_no_file(tmp_path, stop):
     ) as process:
         while process.poll() is None and not any(tmp_path.glob("rulec-*")):
             time.sleep(0.05)
-        time.sleep(2)
+        time.sleep(4)
         process.send_signal(stop)
-        assert "Traceback" not in process.communicate(timeout=60)[1]
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(20)
+        process.kill()
+        assert "Traceback" not in process.communicate()[1]
     assert process.returncode > 0
     assert list(tmp_path.iterdir()) == []

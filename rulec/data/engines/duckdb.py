@@ -1,8 +1,9 @@
 """DuckDB."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import cast
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -52,14 +53,25 @@ class DuckDB(Database):
         self.connection.unregister(STAGED)
 
     def _execute(self, sql: str) -> None:
-        self.connection.execute(sql)
+        self._awaited(lambda: self.connection.execute(sql))
 
     def _batches(self, sql: str) -> Iterator[pa.RecordBatch]:
-        reader = self._result(sql).to_arrow_reader(BATCH_ROWS)
+        reader = self._reader(sql)
         return at_least_one(reader, reader.schema)
 
-    def _result(self, sql: str) -> duckdb.DuckDBPyRelation:
-        return self.connection.sql(sql)
+    def _reader(self, sql: str) -> pa.RecordBatchReader:
+        return self._awaited(lambda: self.connection.sql(sql).to_arrow_reader(BATCH_ROWS))
+
+    def _awaited(self, work: Callable[[], Any]) -> Any:
+        """DuckDB may not look for signals until a query ends, so it runs beside this thread."""
+        with ThreadPoolExecutor(1) as pool:
+            running = pool.submit(work)
+            try:
+                return running.result()
+            finally:
+                while not running.done():
+                    self.connection.interrupt()
+                    wait([running], 0.1)
 
 
 class LentRelation(DuckDB):
@@ -72,8 +84,9 @@ class LentRelation(DuckDB):
     def _execute(self, sql: str) -> None:
         self._relation.query(self._view, sql)
 
-    def _result(self, sql: str) -> duckdb.DuckDBPyRelation:
-        return cast(duckdb.DuckDBPyRelation, self._relation.query(self._view, sql))
+    def _reader(self, sql: str) -> pa.RecordBatchReader:
+        result: Any = self._relation.query(self._view, sql)
+        return result.to_arrow_reader(BATCH_ROWS)
 
 
 open_url = DuckDB
