@@ -1,3 +1,3 @@
-from rulec.cli.main import main
+from rulec.cli.main import run
 
-main(prog_name="rulec")
+run()

@@ -18,7 +18,7 @@ from rulec.learn.kept import Kept
 from rulec.learn.options import Method
 from rulec.learn.preparation import prepare, without_identifiers
 from rulec.learn.request import Request
-from rulec.learn.roles import Roles, assign_roles
+from rulec.learn.roles import Roles
 from rulec.learn.suspects import warn_of_leaks
 from rulec.learn.training import Training
 from rulec.learn.trees import learn_tree
@@ -28,8 +28,7 @@ from rulec.model.size import size_of
 _FRONTIER_HOLDOUT = 0.3
 
 
-def learn_in_memory(source: Source, target: str, request: Request) -> Summary:
-    roles = assign_roles(source, target, request)
+def learn_in_memory(source: Source, roles: Roles, request: Request) -> Summary:
     kept = Kept.of(request.steering.keep, roles.target) if request.steering.keep else None
     if kept:
         roles = kept.typed(roles)

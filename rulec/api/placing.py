@@ -22,12 +22,10 @@ def learn_anywhere(data: Any, target: str, request: Request) -> Summary:
     if is_engine_frame(data) or (asked and request.reading.db is not None):
         return _in_database(data, target, request)
     source = open_source(data, request.reading)
-    if asked is False:
-        return learn_in_memory(source, target, request)
     roles = assign_roles(source, target, request)
-    if asked or outgrows_memory(data, source, len(roles.used), request):
+    if asked or (asked is None and outgrows_memory(data, source, len(roles.used), request)):
         return _on_disk(source, roles, request)
-    return learn_in_memory(source, target, request)
+    return learn_in_memory(source, roles, request)
 
 
 def _in_database(data: Any, target: str, request: Request) -> Summary:
@@ -41,15 +39,15 @@ def _in_database(data: Any, target: str, request: Request) -> Summary:
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory(prefix="rulec-"))
         located = stack.enter_context(locate(data, request.reading))
+        roles = assign_roles(located.source, target, request)
         if request.placement.in_database is False:
-            return learn_in_memory(located.source, target, request)
+            return learn_in_memory(located.source, roles, request)
         refuse_other_engines(located.database)
         if located.in_process and request.reading.db is not None:
             confine(located.database, folder, request.method.threads)
-        roles = assign_roles(located.source, target, request)
         budget = Budget.of(request.placement.fetch_rows, len(roles.inputs), located.in_process)
         if rows_up_to(located, budget.whole_table):
-            return learn_in_memory(located.source, target, request)
+            return learn_in_memory(located.source, roles, request)
         learned = _learned(located, roles, request)
     return _measured(learned, request)
 

@@ -1,5 +1,6 @@
 """The `rulec` command: finds the subcommand, and turns faults into messages and exit statuses."""
 
+import gc
 import io
 import logging
 import signal
@@ -83,3 +84,14 @@ class _Commands(click.Group):
 @click.version_option(package_name="rulec")
 def main() -> None:
     """Learn readable rules from a table, check them, and compile them to SQL or Python."""
+
+
+def run() -> None:
+    """The entry of a process that is rulec's own, and so may be set up for a short life."""
+    gc.set_threshold(200_000, 10, 100)  # Imports and models make many objects and few cycles.
+    # Where scipy is installed, numba imports its linear algebra, which no kernel here uses.
+    sys.modules["scipy"] = None  # type: ignore[assignment]
+    try:
+        main(prog_name="rulec")
+    finally:
+        gc.freeze()  # Spares a last collection at exit.

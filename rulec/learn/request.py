@@ -40,6 +40,11 @@ _RANGES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "seed": _whole_from(0),
     "fetch_rows": _whole_from(0),
 }
+_NAMES: dict[type, set[str]] = {
+    group: {each.name for each in fields(group)}
+    for group in (Method, Steering, Testing, Placement, ReadOptions)
+}
+_KNOWN = {"algorithm", "trace"}.union(*_NAMES.values())
 _TREE_ONLY = (
     *("algorithm", "criterion", "categories", "prune", "confidence", "strength", "guards"),
     *("min_cases", "max_depth", "first", "trace"),
@@ -63,16 +68,13 @@ def flag(option: str) -> str:
 def checked_request(raw: Mapping[str, Any]) -> Request:
     """Sort options by name into their groups. None stands for an option that was not given."""
     given = {name: value for name, value in raw.items() if value is not None}
-    groups = (Method, Steering, Testing, Placement, ReadOptions)
-    names: dict[type, set[str]] = {group: {each.name for each in fields(group)} for group in groups}
-    known = {"algorithm", "trace"}.union(*names.values())
     for name, value in given.items():
-        if name not in known:
-            raise RulecError(f"there is no option {name!r}", suggest(name, sorted(known)))
+        if name not in _KNOWN:
+            raise RulecError(f"there is no option {name!r}", suggest(name, sorted(_KNOWN)))
         given[name] = _checked(name, value)
 
     def part(group: type) -> dict[str, Any]:
-        return {name: value for name, value in given.items() if name in names[group]}
+        return {name: value for name, value in given.items() if name in _NAMES[group]}
 
     if given.get("frontier"):
         given["compact"] = True

@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import groupby
 from typing import Self
 
@@ -196,6 +197,7 @@ def only_missing(type: Type) -> ValueSet:
     return nothing(type).with_missing(True)
 
 
+@cache
 def any_known(type: Type) -> ValueSet:
     return ~only_missing(type)
 
