@@ -21,6 +21,9 @@ _LOCAL = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.memory": "2g",
     "spark.log.level": "OFF",
+    # Otherwise the parser's cache grows with each new long query, until the heap is full.
+    "spark.sql.parser.manageParserCaches": "true",
+    "spark.sql.parser.parserDfaCacheFlushRatio": "30",
     "spark.sql.shuffle.partitions": "2",
 }
 
