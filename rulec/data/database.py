@@ -10,8 +10,8 @@ from rulec.errors import RulecError
 __all__ = ["Database", "connect"]
 
 _PACKAGES = {
-    "postgres": "'rulec[postgres]'",
-    "mysql": "'rulec[mysql]'",
+    "postgres": "'psycopg[binary]'",
+    "mysql": "pymysql",
     "clickhouse": "chdb",
     "spark": "'pyspark[sql]'",
 }

@@ -49,7 +49,7 @@ def browser():
     try:
         from playwright.sync_api import sync_playwright
     except ImportError:
-        absent("playwright is not installed; install rulec[engines]")
+        absent("playwright is not installed; install the `engines` extra")
     offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=offline)

@@ -182,7 +182,7 @@ def test_a_missing_driver_names_what_to_install(monkeypatch, closed_port):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     monkeypatch.delitem(sys.modules, "rulec.data.engines.postgres", raising=False)
     message = failure(lambda: connect(f"postgresql://ann:s3cret@127.0.0.1:{closed_port}/shop"))
-    assert "pip install 'rulec[postgres]'" in message
+    assert "pip install 'psycopg[binary]'" in message
 
 
 @on(*SERVERS)
