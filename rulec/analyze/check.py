@@ -15,6 +15,7 @@ from rulec.analyze.regions.space import Side, Space
 from rulec.analyze.regions.tally import comparable
 from rulec.analyze.wording import prediction_text
 from rulec.errors import InvalidRow, RulecError, Undecided
+from rulec.garbage import collector_paused
 from rulec.model.decisions import Example, Hit, Model
 from rulec.model.evaluator import decide, shaped
 
@@ -22,6 +23,7 @@ from rulec.model.evaluator import decide, shaped
 MOST_LISTED = {Kind.OVERLAP: 10_000, Kind.GAP: 1_000, Kind.MISSING_GAP: 50}
 
 
+@collector_paused()
 def check(model: Model, budget: int = DEFAULT_BUDGET) -> Checked:
     """Examine every decision. If the budget runs out, the result says so and has not passed."""
     failing = (_failure(model, example) for example in model.examples)

@@ -11,6 +11,7 @@ from rulec.analyze.regions.pairing import Found, Pairing
 from rulec.analyze.regions.space import Row, Side, Space
 from rulec.analyze.wording import region_text
 from rulec.errors import InvalidRow, RulecError, Undecided
+from rulec.garbage import collector_paused
 from rulec.model.bits import without
 from rulec.model.decisions import INVALID, Decision, Model
 from rulec.model.evaluator import Answer, decide
@@ -19,6 +20,7 @@ from rulec.model.rules import Ref
 DEFAULT_LIMIT = 100
 
 
+@collector_paused()
 def diff(
     before: Model,
     after: Model,

@@ -23,10 +23,10 @@ from rulec.learn.prune.estimates import Pessimism
 from rulec.learn.prune.raising import prune_in_memory
 from rulec.learn.prune.stages import pruned, pruned_pessimistically
 from rulec.learn.ranking import Ranked
-from rulec.learn.threads import thread_count
 from rulec.learn.training import Training
 from rulec.learn.tree import LEAF, Tree, grafted, sapling
 from rulec.messages import progress_listener
+from rulec.threads import thread_count
 
 # Splits a leaf by its entries, which are by input and then ascend by rank. Returns the tree.
 Splitter = Callable[[int, dict[int, Array]], Tree]

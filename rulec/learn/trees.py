@@ -21,11 +21,11 @@ from rulec.learn.prune.estimates import Pessimism
 from rulec.learn.prune.raising import prune_in_memory
 from rulec.learn.prune.stages import cut_by_held_out, finished_tree, pruned
 from rulec.learn.sampling import stratified_folds, stratified_holdout
-from rulec.learn.threads import thread_count
 from rulec.learn.training import Training
 from rulec.learn.tree import Tree, sapling
 from rulec.learn.working import Working
 from rulec.model.decisions import Model
+from rulec.threads import thread_count
 
 _FOLDS = 10
 _HELD_OUT = 1 / 3

@@ -16,7 +16,10 @@ class Size(NamedTuple):
 def size_of(model: Model) -> Size:
     """The rules of every decision, not counting `otherwise`, and the size of their conditions."""
     rules = [rule for decision in model.decisions for rule in decision.rules]
-    sizes = [set_size(test.values) for rule in rules for test in rule.conditions]
+    tested = [test.values for rule in rules for test in rule.conditions]
+    # The paths of a tree share their sets, so each is measured once.
+    known = {key: set_size(values) for key, values in {id(it): it for it in tested}.items()}
+    sizes = [known[id(values)] for values in tested]
     return Size(len(rules), sum(tests for tests, _ in sizes), sum(listed for _, listed in sizes))
 
 

@@ -15,6 +15,7 @@ from rulec.model.rules import Condition, Ref
 from rulec.model.sets import Members, ValueSet
 from rulec.model.types import Type, Value, sorted_values
 from rulec.plan.nodes import Leaf, Plan, conditions_of
+from rulec.threads import in_threads, thread_count
 
 # Loading the compiled walk takes about as long as numpy needs for a million rows, so it pays only
 # where tables are large and are likely to be scored again. Streams come in smaller batches.
@@ -95,21 +96,29 @@ class Walk:
         if self._start < 0:
             return np.full(rows, ~self._start, dtype=np.intp)
         walk: Callable[..., None] = walk_block
+        threads = 1
         if rows >= COMPILED_FROM_ROWS:
             from rulec.plan.kernel import walk_block as walk
+
+            threads = thread_count(None, rows)
         size = max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // len(self._features))
         size = max(1, min(size, _MOST_BLOCK_ROWS, rows))
         fillers = [feature.filler(facts[ref]) for ref, feature in self._features.items()]
-        block = np.empty((len(fillers), size + 8))  # The margin keeps rows off one cache set.
         found = np.empty(rows, dtype=np.intp)
-        for start in range(0, rows, size):
-            part = slice(start, min(rows, start + size))
-            places = found[part]
-            for fill, out in zip(fillers, block[:, : len(places)], strict=True):
-                fill(part, out)
-            places.fill(self._start)
-            walk(block, self._tested, self._thresholds, self._jumps, places, np.arange(len(places)))
-            np.invert(places, out=places)
+
+        def walk_share(first: int) -> None:
+            block = np.empty((len(fillers), size + 8))  # The margin keeps rows off one cache set.
+            plan = self._tested, self._thresholds, self._jumps
+            for start in range(first * size, rows, threads * size):
+                part = slice(start, min(rows, start + size))
+                places = found[part]
+                for fill, out in zip(fillers, block[:, : len(places)], strict=True):
+                    fill(part, out)
+                places.fill(self._start)
+                walk(block, *plan, places, np.arange(len(places)))
+                np.invert(places, out=places)
+
+        in_threads(walk_share, range(threads), threads)
         return found
 
     def _add_plan(self, plan: Plan) -> int:

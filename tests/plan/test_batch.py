@@ -138,3 +138,10 @@ def test_a_model_is_planned_once_and_its_plan_does_not_keep_it_alive(monkeypatch
     del model
     gc.collect()
     assert alive() is None
+
+
+def test_threads_share_out_a_large_table(monkeypatch):
+    monkeypatch.setattr(walk, "thread_count", lambda asked, cells: 3)
+    rules = rulec.parse("input x: number decision y: integer if x < 0.3 then 1 otherwise 2")
+    x = np.random.default_rng(0).random(walk.COMPILED_FROM_ROWS + 1)
+    assert (rules.predict({"x": x}) == np.where(x < 0.3, 1, 2)).all()

@@ -13,6 +13,7 @@ from rulec.data.dialect import DEFAULT_DIALECT, DIALECTS
 from rulec.emit.sql import emit_sql
 from rulec.emit.templates import render
 from rulec.errors import RulecError
+from rulec.garbage import collector_paused
 from rulec.messages import plural
 from rulec.model.decisions import Decision, Model
 from rulec.model.size import size_of
@@ -39,6 +40,7 @@ class Sql(NamedTuple):
     refused: bool
 
 
+@collector_paused()
 def report_html(
     model: Model, evaluation: Evaluation | None = None, decision: str | None = None
 ) -> str:

@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 from rulec.data.dialect import DEFAULT_DIALECT, Dialect, Stored, dialect_named
 from rulec.emit.sql.statements import Selector, within_limits
 from rulec.errors import RulecError, suggest
+from rulec.garbage import collector_paused
 from rulec.model.decisions import Model
 from rulec.model.inputs import Input
 
 FORMS = ("expression", "select", "view", "dbt")
 
 
+@collector_paused()
 def emit_sql(
     model: Model,
     decision: str | None = None,

@@ -13,7 +13,7 @@ from rulec.learn.compact.search import Budget, Report, RuleList, Search
 from rulec.learn.compact.state import ROW, Bits, Grid
 from rulec.learn.options import Method
 from rulec.learn.sampling import stratified_folds
-from rulec.learn.threads import in_threads, thread_count
+from rulec.threads import in_threads, thread_count
 
 _MOST_RULES = 5000
 _PARTS = 5  # A fold holds out one of them.

@@ -15,8 +15,8 @@ from numba.extending import intrinsic
 from rulec.kernels import Array, Record, at, inline, kernel, scratch
 from rulec.learn.ranking import MOST_HASHED, Ranked, rank_by_hashing, rank_by_sorting
 from rulec.learn.scales import Scale
-from rulec.learn.threads import in_threads
 from rulec.learn.training import Training
+from rulec.threads import in_threads
 
 # A row's rank is the bytes at base + row·stride, under the mask. `bin` is rank 0 in a histogram.
 _PLACE = np.dtype([(name, np.int64) for name in ("base", "stride", "mask", "bin", "bins")])

@@ -18,8 +18,8 @@ from rulec.learn.prune.estimates import (
     largest_child,
     verdict,
 )
-from rulec.learn.threads import in_threads
 from rulec.learn.tree import LEAF, Tree, branch_of
+from rulec.threads import in_threads
 
 _ROOT = np.zeros(1, np.int32)
 _UNSORTED, _SORTED, _WAITING, _DONE = range(4)
