@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
 from threading import Semaphore
 
 import numpy as np
@@ -91,10 +92,7 @@ class _Growth:
         futures: list[Future[None]] = []
         self.idle = Semaphore(self.threads - 1)
         with ThreadPoolExecutor(self.threads) as pool:
-
-            def start(subtree: _Subtree) -> None:
-                futures.append(pool.submit(self._grow, subtree, None, start))
-
+            start = partial(self._start, pool, futures)
             try:
                 start(root)
                 for future in futures:  # The list grows, but only while one of them runs.
@@ -103,6 +101,12 @@ class _Growth:
                     future.result()
             finally:
                 self.stopped = True
+
+    def _start(
+        self, pool: ThreadPoolExecutor, futures: list[Future[None]], subtree: _Subtree
+    ) -> None:
+        # A closure that named itself would be a cycle, and keep the table until a collection.
+        futures.append(pool.submit(self._grow, subtree, None, partial(self._start, pool, futures)))
 
     def _grow(
         self,
