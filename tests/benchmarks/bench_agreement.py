@@ -1,6 +1,6 @@
 """The long run: does generated code answer as the evaluator does, on every engine?
 
-It takes about half an hour. RULEC_MODELS and RULEC_ENGINES narrow it.
+It takes a quarter of an hour or more. RULEC_MODELS and RULEC_ENGINES narrow it.
 """
 
 import os
