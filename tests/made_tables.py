@@ -1,4 +1,4 @@
-"""Large decision tables with known faults, made as in Calvanese and others (2018)."""
+"""Large models. The tables with known faults are made as in Calvanese and others (2018)."""
 
 import random
 from dataclasses import replace
@@ -54,6 +54,38 @@ def table_of(boxes, required=True):
     )
     decision = Decision("verdict", (Output("verdict", Type.TEXT),), rules, hit=Hit.UNIQUE)
     return Model(tuple(replace(each, required=required) for each in inputs), (decision,))
+
+
+def overlapping_list(rules, inputs=15, seed=0):
+    """A first-hit list like a compact one: each rule tests five of the inputs."""
+    rng, boxes = random.Random(seed), []
+    whole = partition(1, inputs)[0]
+    for _ in range(rules):
+        box = list(whole)
+        for at in rng.sample(range(inputs), 5):
+            width = len(whole[at]) // rng.randint(4, 8)
+            start = rng.randrange(0, len(whole[at]) - width + 1, len(whole[at]) // 200 or 1)
+            box[at] = range(start, start + width)
+        boxes.append(box)
+    model = table_of(boxes)
+    otherwise = Rule((), ("class 0",))
+    return model.with_decision(replace(model.decision(), hit=Hit.FIRST, otherwise=otherwise))
+
+
+def price_list(rules, bands=4):
+    """A table as people keep one: a rule for each band of quantity of each product."""
+    inputs = Input("product", Type.TEXT), Input("quantity", Type.INTEGER)
+    lines = []
+    for number in range(rules):
+        product, band = divmod(number, bands)
+        quantities = compared(Type.INTEGER, ">=", 10**band)
+        quantities &= compared(Type.INTEGER, "<", 10 ** (band + 1))
+        conditions = (
+            Condition(Ref("product"), one_of(Type.TEXT, [f"P{product}"])),
+            Condition(Ref("quantity"), quantities),
+        )
+        lines.append(Rule(conditions, (float(product % 97 + bands - band),)))
+    return Model(inputs, (Decision("price", (Output("price", Type.NUMBER),), tuple(lines)),))
 
 
 def _condition(input, span):

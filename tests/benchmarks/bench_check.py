@@ -1,4 +1,4 @@
-"""`check`, `diff`, `simplify` and `report` on large models, beside their targets."""
+"""`check` and `diff` on large models, beside their targets."""
 
 import subprocess
 import sys
@@ -58,19 +58,6 @@ def diffs(frame):
         yield name, sizes, "equal" if equal else "different", seconds, whole, 5
 
 
-def growth(frame):
-    kinds = {
-        "learned tree": [learned(frame, rules) for rules in (1000, 10_000)],
-        "shuffled table": [rulec.RuleSet(table_of(partition(n, 15))) for n in (1000, 10_000)],
-    }
-    for kind, models in kinds.items():
-        small, large = (size_of(each.model) for each in models)
-        grown = large.rules / small.rules, large.conditions / small.conditions
-        for work in ("check", "report"):
-            times = best_times(*(getattr(each, work) for each in models), runs=2)
-            yield f"{work}, {kind}", *grown, *times, times[1] / times[0], 15
-
-
 def run(folder):
     header = ["inputs", "found", "check s", "whole process s", "target s", "published s"]
     print_table(
@@ -79,5 +66,3 @@ def run(folder):
     frame = read_frame(table_paths(folder, "large")["covertype"])[:300_000]
     header = ["against", "rules", "verdict", "diff s", "whole process s", "target s"]
     print_table("Comparing a model learned from covertype", header, diffs(frame))
-    header = ["work", "× rules", "× conditions", "1,000 s", "10,000 s", "× time", "target"]
-    print_table("From 1,000 rules to 10,000", header, growth(frame))
