@@ -1,10 +1,11 @@
 """Decisions, their hit policies, and the model that holds them."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import StrEnum
 from functools import cached_property
 
 from rulec.errors import RulecError, suggest
+from rulec.model.immutable import immutable
 from rulec.model.inputs import Input, Output, Written
 from rulec.model.rules import Outcome, Ref, Rule
 from rulec.model.sets import ValueSet, anything
@@ -37,7 +38,7 @@ class Hit(StrEnum):
         return self in (Hit.RULE_ORDER, Hit.OUTPUT_ORDER, Hit.COLLECT)
 
 
-@dataclass(frozen=True)
+@immutable()
 class Decision(Written):
     """A list of rules. A lone output has the decision's name, unless it was written in brackets."""
 
@@ -111,7 +112,7 @@ class Decision(Written):
         return tuple(Ref(self.name, output.name) for output in self.outputs)
 
 
-@dataclass(frozen=True)
+@immutable()
 class Example(Written):
     """A row and what it must give: one outcome or, if `is_list`, one for each hit."""
 
@@ -121,7 +122,7 @@ class Example(Written):
     decision: str | None = None
 
 
-@dataclass(frozen=True)
+@immutable()
 class Model:
     inputs: tuple[Input, ...]
     decisions: tuple[Decision, ...]

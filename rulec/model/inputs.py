@@ -1,16 +1,17 @@
 """Declared inputs and outputs, and what a raw value becomes before any rule sees it."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 from rulec.errors import InvalidRow, Place
+from rulec.model.immutable import immutable
 from rulec.model.sets import ValueSet, any_known, compared, one_of
 from rulec.model.types import Type, Value, literal_text
 
 TRIMMED_CHARACTERS = " \t"
 
 
-@dataclass(frozen=True, kw_only=True)
+@immutable(kw_only=True)
 class Written:
     """Where a part of a model was written and the comments on it; neither carries meaning."""
 
@@ -19,7 +20,7 @@ class Written:
     comment_beside: str | None = field(default=None, compare=False, repr=False)
 
 
-@dataclass(frozen=True)
+@immutable()
 class Domain:
     """The allowed values: `listed` in priority order, or from `low` to `high` inclusive."""
 
@@ -38,14 +39,14 @@ class Domain:
         return values
 
 
-@dataclass(frozen=True)
+@immutable()
 class Output:
     name: str
     type: Type
     domain: Domain | None = None
 
 
-@dataclass(frozen=True)
+@immutable()
 class Input(Written):
     name: str
     type: Type

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import NamedTuple
 
 from rulec.errors import Place
+from rulec.model.immutable import immutable
 from rulec.model.inputs import Written
 from rulec.model.sets import ValueSet
 from rulec.model.types import Value
@@ -27,7 +28,7 @@ class Ref(NamedTuple):
         return self.name if self.output is None else f"{self.name}.{self.output}"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable(slots=True)
 class Condition:
     ref: Ref
     values: ValueSet
@@ -43,7 +44,7 @@ def merged(conditions: Iterable[Condition]) -> dict[Ref, ValueSet]:
     return region
 
 
-@dataclass(frozen=True, slots=True)
+@immutable(slots=True)
 class Counts:
     """The training weight of each class: `seen` under the rule, or `inherits` from its parent."""
 
@@ -51,7 +52,7 @@ class Counts:
     inherited: bool = False
 
 
-@dataclass(frozen=True)
+@immutable()
 class Rule(Written):
     """`if conditions then outcome`, with one value for each output. `otherwise` is one too."""
 

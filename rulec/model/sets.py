@@ -9,11 +9,12 @@ import operator
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field
 from functools import cache
 from itertools import groupby
 from typing import Self
 
+from rulec.model.immutable import immutable
 from rulec.model.types import ORDINAL_RANGE, Type, Value, to_ordinal
 
 Logic = Callable[[bool, bool], bool]
@@ -48,7 +49,7 @@ class _Algebra(ABC):
         return not self - other
 
 
-@dataclass(frozen=True, slots=True)
+@immutable(slots=True)
 class Cut:
     """The gap just before or just after a value.
 
@@ -68,7 +69,7 @@ class Cut:
         return cls(key, value, after)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable(slots=True)
 class Ranges(_Algebra):
     """Intervals: membership starts as `from_start` and flips at each of the ascending `cuts`."""
 
@@ -132,7 +133,7 @@ class Ranges(_Algebra):
 _BOOLEANS: frozenset[Value] = frozenset({False, True})
 
 
-@dataclass(frozen=True, slots=True)
+@immutable(slots=True)
 class Members(_Algebra):
     """The listed values or, if `negated`, all others. A set of booleans is never negated."""
 
@@ -157,7 +158,7 @@ class Members(_Algebra):
         return self.negated or bool(self.listed)
 
     def with_missing(self, missing: bool) -> "Members":
-        return replace(self, missing=missing)
+        return Members(self.type, self.listed, self.negated, missing)
 
     def _combine(self, other: "ValueSet", logic: Logic) -> "Members":
         assert isinstance(other, Members)

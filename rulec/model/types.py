@@ -36,11 +36,13 @@ def to_ordinal(value: Value) -> float:
 
 
 def from_ordinal(ordinal: float, type: Type) -> Value:
+    if type is Type.NUMBER:
+        return float(ordinal)
     if type is Type.DATETIME:
         return _EPOCH + int(ordinal) * _MICROSECOND
     if type is Type.DATE:
         return _EPOCH.date() + timedelta(days=int(ordinal))
-    return float(ordinal) if type is Type.NUMBER else int(ordinal)
+    return int(ordinal)
 
 
 ORDINAL_RANGE: dict[Type, tuple[float, float]] = {

@@ -4,16 +4,37 @@ An input with few values for the node's size is counted in a histogram, [class, 
 The others would leave theirs mostly empty, so their ranks are put in order instead.
 """
 
-from rulec.kernels import Array, at, inline, records, step
+import numpy as np
+
+from rulec.kernels import Array, at, inline, kernel, records
 from rulec.learn.choose.search import Work
 from rulec.learn.grow.cases import Cases, weight_at
 from rulec.learn.grow.table import RankTable, four_bytes, rank_at
 from rulec.learn.sorting import radix_sort
+from rulec.threads import in_threads
 
 LANE = records("base mask bin")
 
 
-@step
+def shared_histogram(table: RankTable, cases: Cases, classes: int, threads: int) -> Array | None:
+    """The root's histogram, if it pays to count it in threads and their parts add up exactly."""
+    size, cells = len(cases.rows), classes * table.histogram_bins
+    if threads == 1 or not cases.whole or not 0 < cells * threads <= size:
+        return None
+    places = table.places[table.places["bins"] <= table.most_bins]
+    lanes = places[["base", "mask", "bin"]].astype(LANE)
+    parts = np.zeros((threads, cells))
+
+    def count(part: int) -> None:
+        start, end = size * part // threads, size * (part + 1) // threads
+        fill_histogram(table, cases, start, end, lanes, parts[part], places["stride"][0])
+
+    in_threads(count, range(threads), threads)
+    histogram: Array = parts.sum(axis=0)
+    return histogram
+
+
+@kernel
 def fill_histogram(
     table: RankTable,
     cases: Cases,

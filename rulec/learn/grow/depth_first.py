@@ -4,31 +4,18 @@ The heaviest branch comes last and takes over its parent's histogram, from which
 have subtracted theirs by then. So a case is counted only when it is in a lighter branch.
 """
 
-from typing import NamedTuple
-
-from rulec.kernels import Array, Record, at, inline, kernel, records
+from rulec.kernels import Array, Record, at, inline, kernel
 from rulec.learn.choose.chooser import may_split, open_node, pick, score_input, write_test
 from rulec.learn.choose.search import Search, Work
 from rulec.learn.grow.cases import Cases, Spare, partition, room_to_spread
 from rulec.learn.grow.counting import fill_histogram, histogram_entries, sorted_entries
 from rulec.learn.grow.locality import move_rows
 from rulec.learn.grow.table import RankTable
+from rulec.learn.grow.tasks import Stack
 from rulec.learn.tree import LEAF, Tree
 
 _CELLS_PER_CASE = 6  # Reading this many cells of a histogram takes as long as sorting one case.
-
-# A node to grow. `level` is its row in `Stack.histograms` and `Stack.alive`. A `heavy` one finds
-# its parent's there, a light one in the row before. Inputs with up to `most_bins` bins may use the
-# histogram, and those with up to `owed` must be subtracted from the parent's.
-TASK = records("node start end level heavy counted most_bins owed")
-
-
-class Stack(NamedTuple):
-    tasks: Array
-    height: Array  # One number: how many tasks wait.
-    histograms: Array
-    alive: Array  # [level]: how many inputs still vary, then those inputs by ascending size.
-    lanes: Array
+_CASES_PER_NODE = 100  # Scoring an input takes about as long as counting this many cases.
 
 
 @kernel
@@ -79,7 +66,7 @@ def grow_some(
                 varying += 1
                 alive[varying] = input
         alive[0] = varying
-        effort -= (end - start) * (varying + 1)
+        effort -= (end - start + _CASES_PER_NODE) * (varying + 1)
         input = pick(search, work, alive[1:], varying)
         if input != LEAF and search.blend and search.inputs[input].has_missing:
             branches = work.scores[input].branches

@@ -60,9 +60,11 @@ def prune_in_memory(
     states["phase"] = _SORTED
     for shares in (4 * threads, threads) if threads > 1 else ():
         order, parents = tree.preorder()
-        small = tree.nodes["end"] - tree.nodes["start"] < size // shares
+        sizes = tree.nodes["end"] - tree.nodes["start"]
+        small = sizes < size // shares
         tops = order[1:][small[order[1:]] & ~small[parents[order[1:]]]]
         tops = tops[states["phase"][tops] != _DONE]
+        tops = tops[np.argsort(-sizes[tops])]  # The largest first, so that threads end together.
         parts = [tops[part :: 4 * threads] for part in range(min(len(tops), 4 * threads))]
         in_threads(lambda roots: prune(tree, states, roots, size), parts, threads)
         states["tried"] = 0
