@@ -1,12 +1,10 @@
-"""`rulec fmt`."""
-
 import sys
 
 import click
 
 from rulec.cli.options import json_option
 from rulec.cli.output import Exit, deliver, deliver_json
-from rulec.data.text_files import SAVE_AS_UTF8, reading_file
+from rulec.data.text_files import unicode_text
 from rulec.emit.formatting import format_files, format_rules
 from rulec.messages import notice
 
@@ -27,8 +25,7 @@ def command(paths: tuple[str, ...], check: bool, as_json: bool) -> None:
       rulec fmt --check rules/*.rules
     """
     if paths == ("-",):
-        with reading_file("<stdin>", SAVE_AS_UTF8):
-            text = sys.stdin.buffer.read().decode("utf-8-sig")
+        text = unicode_text(sys.stdin.buffer.read(), "<stdin>")
         laid_out = format_rules(text, "<stdin>")
         if not check:
             deliver(laid_out)

@@ -1,38 +1,46 @@
 """How one CSV file is written, and a regular copy of a file that is not regular."""
 
+import codecs
 import csv
 import io
 import re
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from rulec.data import text_files
+from rulec.data.csv_records import (
+    SAMPLE_CHARACTERS,
+    Record,
+    find_separator,
+    records,
+    stated_separator,
+)
 from rulec.data.layout import SAMPLE_ROWS, cell_text, filled, header_index, repeats, usual_width
 from rulec.data.limits import check_columns
 from rulec.data.options import ReadOptions
-from rulec.data.text_files import Record
+from rulec.data.scratch import ScratchFile
+from rulec.data.text_files import UTF8, find_encoding, open_bytes, reading_file
 from rulec.errors import Place, RulecError
 from rulec.files import FilePath
 from rulec.messages import plural
 from rulec.model.cells import is_spaced
 
+_ENCODING_SAMPLE_BYTES = 1 << 20
+
 
 @dataclass(frozen=True)
 class CsvFile:
-    path: FilePath
+    path: FilePath  # The user's file, or its copy in UTF-8.
     name: str
-    encoding: str
     separator: str
     spaced: bool  # A space follows each separator, even before a quote.
+    encoding = UTF8
 
     def records(self) -> Iterator[Record]:
-        with (
-            text_files.reading_file(self.name),
-            io.TextIOWrapper(text_files.open_bytes(self.path), self.encoding, newline="") as lines,
-        ):
-            yield from text_files.records(lines, self.separator, self.name, self.spaced)
+        with reading_file(self.name), _open_text(self.path, UTF8) as lines:
+            yield from records(lines, self.separator, self.name, self.spaced)
 
 
 @dataclass(frozen=True)
@@ -45,23 +53,25 @@ class CsvTable:
     def data_records(self, skipped: list[int]) -> Iterator[Record]:
         """The rows of data, all as wide as the header. The lines of others go to `skipped`."""
         width, names = len(self.header), list(map(cell_text, self.header))
-        title: Record | None = None  # Held back until the next row shows what it is.
+        title: Record | None = None  # A lone cell, held back in case a header follows it.
         for record in self.file.records():
-            cells = record.cells
             if record.line <= self.lines_above:
                 continue
-            if len(cells) != width and (cells := self._fitted(record, skipped)) == []:
-                continue
-            if repeats(cells, names):
+            if len(record.cells) != width:
+                record = record._replace(cells=self._fitted(record, skipped))
+                if not record.cells:
+                    continue
+            if names[0] in record.cells[0] and repeats(record.cells, names):
                 skipped += [each.line for each in (title, record) if each]
                 title = None
                 continue
             if title:
                 yield title
-            title = record._replace(cells=cells)
-            if width <= 2 or cells.count("") != width - 1:
-                yield title
                 title = None
+            if width > 2 and record.cells.count("") == width - 1:
+                title = record
+            else:
+                yield record
         if title:
             yield title
 
@@ -95,14 +105,13 @@ class CsvTable:
 
 
 def find_table(path: FilePath, name: str, reading: ReadOptions) -> CsvTable:
-    with text_files.reading_file(name), text_files.open_bytes(path) as stream:
-        sample = stream.read(text_files.SAMPLE_BYTES)
-    encoding = text_files.find_encoding(sample, reading.encoding, name)
-    with text_files.reading_file(name):
-        text = sample.decode(encoding, errors="ignore")
-    stated = text_files.stated_separator(text)
-    separator = reading.separator or stated or text_files.find_separator(text)
-    file = CsvFile(path, name, encoding, separator, is_spaced(text, separator))
+    with reading_file(name):
+        path = _in_utf8(path, name, reading.encoding)
+        with _open_text(path, UTF8) as lines:
+            text = lines.read(SAMPLE_CHARACTERS)
+    stated = stated_separator(text)
+    separator = reading.separator or stated or find_separator(text)
+    file = CsvFile(path, name, separator, is_spaced(text, separator))
 
     top = []
     for record in islice(file.records(), bool(stated), SAMPLE_ROWS + (reading.header_row or 0)):
@@ -118,6 +127,22 @@ def find_table(path: FilePath, name: str, reading: ReadOptions) -> CsvTable:
     if extra > 0 and len(header) > 1 and not any(filled(row[len(header) :]) for row in below):
         header = header + [""] * extra
     return CsvTable(file, header, top[at].last_line, below)
+
+
+def _open_text(path: FilePath, encoding: str) -> io.TextIOWrapper:
+    return io.TextIOWrapper(open_bytes(path), encoding, newline="")
+
+
+def _in_utf8(path: FilePath, name: str, given: str | None) -> FilePath:
+    """The file itself, or a copy in the one encoding that Arrow reads."""
+    with open_bytes(path) as stream:
+        encoding = given or find_encoding(stream.read(_ENCODING_SAMPLE_BYTES), name)
+    if codecs.lookup(encoding).name in ("utf-8", UTF8):
+        return path
+    copy = ScratchFile()
+    with _open_text(path, encoding) as text, Path(copy).open("w", encoding=UTF8, newline="") as out:
+        shutil.copyfileobj(text, out)
+    return copy
 
 
 def _is_note(line: str, width: int) -> bool:

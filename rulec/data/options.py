@@ -29,6 +29,11 @@ class ReadOptions:
         mark = self.separator
         if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
             raise RulecError(f"{mark!r} cannot be a separator", "give one character, or `tab`")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            problem = f"there is no encoding {self.encoding!r}"
+            raise RulecError(problem, "try utf-8 or cp1252") from None
         if self.decimal not in (None, *DECIMAL_MARKS):
             raise RulecError(f"{self.decimal!r} is not a decimal mark", "use '.' or ','")
         if self.date_order not in (None, *DATE_ORDERS):

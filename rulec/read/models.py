@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rulec.data.text_files import read_text_file, reading_file
+from rulec.data.text_files import reading_file, unicode_text
 from rulec.data.workbooks import WORKBOOK_SUFFIXES
 from rulec.errors import Place, RulecError
 from rulec.files import FilePath
@@ -39,7 +39,8 @@ def is_rule_file(path: FilePath) -> bool:
 
 def rule_file_text(path: Path) -> str:
     _refuse_oversize_file(path)
-    return read_text_file(path)
+    with reading_file(str(path)):
+        return unicode_text(path.read_bytes(), str(path))
 
 
 def _refuse_oversize_file(path: Path) -> None:

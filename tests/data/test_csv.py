@@ -13,9 +13,9 @@ from rulec.data import csv_source
 from rulec.data.limits import MAX_CELL_SIZE, MAX_COLUMNS
 from rulec.data.options import ReadOptions
 from rulec.data.sources import open_source
-from rulec.data.text_files import read_rows
 from rulec.errors import RulecError
 from rulec.model.types import Type
+from rulec.read.tables.grids import csv_grid
 from tests.data.reading import inferred, saved
 
 HEADER = ["city", "income", "joined", "member", "verdict"]
@@ -253,5 +253,5 @@ class TestAcrossBatches:
 
 
 @pytest.mark.parametrize("form", ["clean", "byte-order mark", "utf-16", "cp1252", "cr", "sep line"])
-def test_rows_of_small_files(form, tmp_path):
-    assert list(filter(None, read_rows(saved(tmp_path, FORMS[form]), "rule"))) == [HEADER, *ROWS]
+def test_the_grid_of_a_decision_table(form, tmp_path):
+    assert list(filter(None, csv_grid(saved(tmp_path, FORMS[form])).rows)) == [HEADER, *ROWS]

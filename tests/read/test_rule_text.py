@@ -176,13 +176,8 @@ def test_an_example_keeps_to_its_decision_when_a_wider_one_is_chained_on():
     assert parse_rules(print_model(model)) == model
 
 
-def test_advice_on_a_models_encoding_names_no_flag(tmp_path, caplog):
+def test_a_code_page_is_not_guessed(tmp_path):
     path = tmp_path / "m.rules"
     path.write_bytes('decision café: text otherwise "déjà vu à Genève"'.encode("cp1252"))
-    assert load_model(path).decision().name == "café"
-    path.write_bytes(bytes(range(256)) * 9)
-    with pytest.raises(RulecError) as raised:
+    with pytest.raises(RulecError, match=r"is not utf-8 text; save it as UTF-8$"):
         load_model(path)
-    for message in (caplog.text, str(raised.value)):
-        assert "save it as UTF-8" in message
-        assert "--encoding" not in message

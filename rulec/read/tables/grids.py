@@ -1,5 +1,6 @@
 """The cells of a workbook or a CSV file, as text, each with its address."""
 
+import io
 import re
 import zlib
 from dataclasses import dataclass, field
@@ -8,7 +9,8 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
-from rulec.data.text_files import read_rows
+from rulec.data.csv_records import find_separator, records, stated_separator
+from rulec.data.text_files import SAVE_AS_UTF8, find_encoding, reading_file
 from rulec.data.workbooks import read_sheets
 from rulec.errors import Place, RulecError
 from rulec.model.table_words import LABEL
@@ -40,8 +42,17 @@ class Grid:
 
 
 def csv_grid(path: Path) -> Grid:
-    rows = [[cell.strip() for cell in row] for row in read_rows(path, LABEL)]
-    return Grid(str(path), path.stem, rows)
+    source = str(path)
+    with reading_file(source, SAVE_AS_UTF8):
+        content = path.read_bytes()
+        text = content.decode(find_encoding(content, source, SAVE_AS_UTF8))
+    stated = stated_separator(text)
+    # Cells are full of commas, so what follows the `rule` of a written table is the surer sign.
+    after_label = re.match(rf'"?{LABEL}"?([,;\t|])', text)
+    separator = after_label[1] if after_label else stated or find_separator(text)
+    found = records(io.StringIO(text, newline=""), separator, source)
+    rows = [[cell.strip() for cell in record.cells] for record in found]
+    return Grid(source, path.stem, [[], *rows[1:]] if stated else rows)
 
 
 def workbook_grids(path: Path, faults: Faults) -> list[Grid]:
