@@ -1,15 +1,24 @@
 """Reading a column's distinct cells as numbers or dates."""
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from rulec.data.arrays import Mask
+from rulec.data.arrays import Mask, to_arrow
 from rulec.data.raw import Coded
-from rulec.data.shortcuts import read_amounts, read_plain, shapes
+from rulec.data.shortcuts import (
+    matching,
+    read_amounts,
+    read_days_and_times,
+    read_plain,
+    read_with_commas,
+    shapes,
+)
 from rulec.model import cells
 from rulec.model.types import Type, to_ordinal
 
@@ -20,6 +29,8 @@ _READERS: dict[Type, Callable[[Any, str | None], Any]] = {
     Type.DATE: cells.read_date,
     Type.DATETIME: cells.read_datetime,
 }
+# What a cell needs, to show anything but that the decimal mark is the usual point.
+_MARKED = re.compile(r",|\.[^.]*\.|[^\x00-\x7f]")
 NUMERIC = (Type.NUMBER, Type.INTEGER)
 CELL_FAULTS = (ValueError, TypeError, ArithmeticError)
 
@@ -64,21 +75,14 @@ def parse(
     """Read each distinct cell in the `given` spelling, or the column's own, or the `fallback`."""
     count = len(column.dictionary)
     values = np.zeros(count, np.float64 if type is Type.NUMBER else np.int64)
-    quick = is_large(column) and not any(map(str.isdigit, "".join(markers)))
-    done = read_plain(column.dictionary, type, values) if quick else np.zeros(count, dtype=bool)
+    if is_large(column) and not any(map(str.isdigit, "".join(markers))):
+        at_once = _numbers_at_once if type in NUMERIC else _moments_at_once
+        done, spelling = at_once(column.dictionary, type, given, fallback, values)
+    else:
+        done = np.zeros(count, dtype=bool)
+        spelling = given or _spelling(column.cells, type, fallback)
+
     odd = column.pick(np.flatnonzero(~done)) if done.any() else column.cells
-
-    spelling = given
-    if spelling is None and type not in NUMERIC:
-        spelling = cells.date_order(odd) or fallback
-    elif spelling is None and (fallback or any(map(_has_marks, odd))):
-        spelling = shown_spelling(column, type) or fallback
-    if spelling in (",", "?"):
-        done[:], odd = False, column.cells
-    if quick and type is Type.NUMBER and len(odd) > _FEW:
-        done |= read_amounts(column.dictionary, spelling, values)
-        odd = column.pick(np.flatnonzero(~done))
-
     parsed = Parsed(values, np.zeros(count, dtype=bool), spelling)
     read = _READERS[type]
     for index, cell in zip(np.flatnonzero(~done).tolist(), odd, strict=True):
@@ -95,6 +99,49 @@ def parse(
     return parsed
 
 
-def _has_marks(cell: Any) -> bool:
-    """Whether a cell could show anything but that the decimal mark is the usual point."""
-    return isinstance(cell, str) and ("," in cell or cell.count(".") > 1 or not cell.isascii())
+def _spelling(distinct: list[Any], type: Type, fallback: str | None) -> str | None:
+    if type not in NUMERIC:
+        return cells.date_order(distinct) or fallback
+    if fallback or any(isinstance(cell, str) and _MARKED.search(cell) for cell in distinct):
+        return cells.decimal_mark(distinct) or fallback
+    return None
+
+
+def _numbers_at_once(
+    texts: pa.Array, type: Type, given: str | None, fallback: str | None, values: NDArray[Any]
+) -> tuple[Mask, str | None]:
+    """Fill in what Arrow can read. Gives which cells those are, and the decimal mark."""
+    first = texts.slice(0, _FEW).to_pylist()
+    if type is Type.NUMBER and (given or _spelling(first, type, None)) == ",":
+        done = read_with_commas(texts, values)
+        agree = given or cells.decimal_mark(shapes(_left(texts, done))[0]) in (None, ",")
+        spelling: str | None = "," if agree else "?"
+        if not agree:
+            done[:] = False
+    else:
+        done = read_plain(texts, type, values)
+        spelling = given or fallback
+        if not given and (
+            fallback in (",", "?") or matching(_left(texts, done), _MARKED.pattern).any()
+        ):
+            spelling = cells.decimal_mark(shapes(texts)[0]) or fallback
+        if spelling in (",", "?"):
+            done &= ~matching(texts, r"[.eE]")
+    if type is Type.NUMBER and np.count_nonzero(~done) > _FEW:
+        done |= read_amounts(texts, spelling, values)
+    return done, spelling
+
+
+def _moments_at_once(
+    texts: pa.Array, type: Type, given: str | None, fallback: str | None, values: NDArray[Any]
+) -> tuple[Mask, str | None]:
+    """Fill in what Arrow can read. Gives which cells those are, and the order of day and month."""
+    done = read_plain(texts, type, values)
+    order = given or _spelling(_left(texts, done).to_pylist(), type, fallback)
+    if type is Type.DATETIME and np.count_nonzero(~done) > _FEW:
+        done |= read_days_and_times(texts, order, values)
+    return done, order
+
+
+def _left(texts: pa.Array, done: Mask) -> pa.Array:
+    return texts.take(to_arrow(np.flatnonzero(~done)))

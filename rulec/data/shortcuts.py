@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rulec.data.arrays import Mask, to_arrow, to_numpy
-from rulec.model.cells import read_number
+from rulec.model.cells import read_datetime, read_number
 from rulec.model.types import Type
 
 _DAY = r"[12][0-9]{3}-[0-9]{2}-[0-9]{2}"
@@ -27,6 +27,8 @@ _PLAIN = {
     ],
 }
 _TO_SHAPE = bytes.maketrans(b"23456789", b"11111111")
+_TO_POINTS = bytes.maketrans(b",.E", b".,e")
+_DAY_THEN_TIME = r"^[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4} [0-9]{1,2}:[0-9:]+( ?[AaPp][Mm])?$"
 
 
 def matching(texts: pa.Array, pattern: str) -> Mask:
@@ -54,15 +56,52 @@ def read_plain(texts: pa.Array, type: Type, values: NDArray[Any]) -> Mask:
     return done
 
 
+def read_with_commas(texts: pa.Array, values: NDArray[Any]) -> Mask:
+    """`read_plain` for numbers whose decimal mark is a comma."""
+    import pyarrow.compute as pc
+
+    pointed = _translated(texts, _TO_POINTS)
+    # Arrow takes `5.` and `5.e3`, but `5,` and `5,e3` are no numbers.
+    doubtful = pc.or_(pc.ends_with(pointed, "."), pc.match_substring(pointed, "e"))
+    done: Mask = read_plain(pointed, Type.NUMBER, values) & ~to_numpy(doubtful)
+    return done
+
+
+def read_days_and_times(texts: pa.Array, order: str | None, values: NDArray[Any]) -> Mask:
+    """Like `read_plain` for moments such as `1/31/2026 8:30 PM`, whose two halves often repeat."""
+    import pyarrow.compute as pc
+
+    done = matching(texts, _DAY_THEN_TIME)
+    halves = pc.split_pattern(texts.filter(to_arrow(done)), " ", max_splits=1).flatten()
+    days = _moments(halves[0::2], "", order)
+    times = _moments(halves[1::2], "1970-01-01 ", None)
+    moments = days + times.view("m8[us]")
+    values[done] = moments.view(np.int64)
+    done[done] = ~np.isnat(moments)
+    return done
+
+
+def _moments(texts: pa.Array, prefix: str, order: str | None) -> NDArray[np.datetime64]:
+    encoded = texts.dictionary_encode()
+    moments = np.full(len(encoded.dictionary), "NaT", "M8[us]")
+    for index, text in enumerate(encoded.dictionary.to_pylist()):
+        with suppress(ValueError):
+            moments[index] = read_datetime(prefix + text, order)
+    return moments.take(to_numpy(encoded.indices))
+
+
+def _translated(texts: pa.Array, table: bytes) -> pa.Array:
+    valid, offsets, data = texts.buffers()
+    buffers = [valid, offsets, pa.py_buffer(bytes(data or b"").translate(table))]
+    return pa.Array.from_buffers(texts.type, len(texts), buffers, offset=texts.offset)
+
+
 def shapes(texts: pa.Array) -> tuple[list[str], NDArray[Any]]:
     """The distinct cells once every digit but 0 is a 1, and each cell's index among them.
 
     A number's spelling is valid, and shows a decimal mark, exactly when its shape does.
     """
-    valid, offsets, data = texts.buffers()
-    buffers = [valid, offsets, pa.py_buffer(bytes(data or b"").translate(_TO_SHAPE))]
-    shaped = pa.Array.from_buffers(texts.type, len(texts), buffers, offset=texts.offset)
-    encoded = shaped.dictionary_encode()
+    encoded = _translated(texts, _TO_SHAPE).dictionary_encode()
     return encoded.dictionary.to_pylist(), to_numpy(encoded.indices)
 
 

@@ -1,7 +1,9 @@
 import csv
 from collections import Counter
+from datetime import datetime, timedelta
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from rulec.data.sources import open_source
@@ -157,3 +159,25 @@ def test_clean_tables_are_numeric_exactly_where_all_cells_are(shared):
         for name, cells in frame.iloc[:, :-1].dropna(axis=1, how="all").items():
             assert (table[name].type is Type.NUMBER) == (cells.dtype.kind in "if"), (path, name)
             assert table[name].missing().tolist() == cells.isna().tolist()
+
+
+@pytest.mark.parametrize(
+    ("odd", "expected"),
+    [("1.234,5", 1234.5), ("1.234", 1234), ("-2,5E-3", -0.0025), ("", None), ("7", 7)],
+)
+def test_an_odd_cell_among_many_decimal_commas(odd, expected):
+    cells = pa.array([*(f"{n},25" for n in range(200)), odd])
+    assert inferred({"x": cells})["x"] == ("number", [*(n + 0.25 for n in range(200)), expected])
+
+
+@pytest.mark.parametrize("odd", ["5,", "5,e3"])
+def test_a_comma_needs_digits_after_it(odd):
+    with pytest.raises(RulecError, match=f"row 201: '{odd}' is not a number"):
+        inferred({"x": pa.array([*(f"{n},25" for n in range(200)), odd])})
+
+
+@pytest.mark.parametrize("spelling", ["%d.%m.%Y %H:%M:%S", "%m/%d/%y %I:%M:%S %p"])
+def test_many_moments_as_a_spreadsheet_saves_them(spelling):
+    moments = [datetime(2026, 1, 1) + timedelta(seconds=40_007 * n) for n in range(200)]
+    cells = pa.array([each.strftime(spelling) for each in moments])
+    assert inferred({"x": cells})["x"] == ("datetime", moments)
