@@ -178,6 +178,36 @@ def test_a_bad_cell_is_named(tmp_path, row, column, cell, message):
         load_model(path)
 
 
+@pytest.mark.parametrize(
+    ("header", "others"),
+    [
+        ("start date", [46085]),
+        ("validUntil", [">= 46085"]),
+        ("start: date", [46085]),
+        ("start", [date(2026, 3, 4), "> 2026-05-01"]),
+    ],
+)
+def test_a_dates_serial_number_is_named(tmp_path, header, others):
+    rows = [[header, "then fee"], *([cell, 5] for cell in (46053, *others))]
+    with pytest.raises(RulecError, match=r"A2: 46053 looks like .* the date 2026-01-31; format"):
+        load_model(save_book(tmp_path / "rules.xlsx", fees=rows))
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "doubted"),
+    [
+        ("start", "46053", True),
+        ("start date: number", "46053", False),
+        ("income", "> 45000", False),
+        ("candidate", "12345", False),
+        ("day", "< 15", False),
+    ],
+)
+def test_numbers_that_are_not_surely_dates_stay_numbers(from_csv, caplog, header, cell, doubted):
+    assert from_csv([[header, "then fee"], [cell, "5"]]).inputs[0].type == "number"
+    assert ("serial number" in caplog.text) == doubted
+
+
 def test_merged_cells_hold_for_each_row_and_sheets_chain(tmp_path):
     bands = [["region", "age", "band"], ["north", "< 18", "low"], [None, ">= 18", "high"]]
     fees = [["Band", "fee"], ["low", 1], [None, 2]]

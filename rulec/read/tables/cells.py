@@ -10,7 +10,9 @@ from rulec.model.types import Type, Value
 from rulec.read.drafts import Literal
 from rulec.read.syntax.cells import NUMBER, Atom, CellCondition, Form, cell_error, parse_cell
 from rulec.read.syntax.literals import moment_value, number_value
+from rulec.read.tables.serial_dates import refuse_serial
 
+MOMENTS = (Type.DATE, Type.DATETIME)
 _QUOTED = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _ISO_MOMENT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9][0-9:.Z+-]*)?")
 _COMMA_NUMBER = re.compile(rf"{_QUOTED}|(?<![\w,])(\d++(?:\.\d++)*+(?:,\d++)++(?:\.\d++)?)")
@@ -27,7 +29,7 @@ LOOSE_TEST = re.compile(
 _SYNTAX = 'write tests such as <= 75, [18..25), north, south or -; put other text in "quotes"'
 
 
-class ColumnReader:
+class CellReader:
     """Reads the cells of one input or output. `texts` are all of them, which settle `1,234`."""
 
     def __init__(self, texts: list[str], type: Type | None) -> None:
@@ -40,7 +42,7 @@ class ColumnReader:
     def conditions(self, text: str, place: Place) -> list[CellCondition]:
         if text in ANYTHING_WORDS:
             return []
-        plain = text if '"' in text else _CURLY.sub(r'"\1"', text)
+        plain = _straight_quotes(text)
         if self.type is not Type.TEXT and "," in plain:
             compares = bool(re.search(r"[<>≤≥]|\.\.", plain))
             plain = _COMMA_NUMBER.sub(lambda found: self._settled(found, compares, place), plain)
@@ -57,7 +59,7 @@ class ColumnReader:
 
     def outcome(self, text: str, place: Place) -> Atom:
         """An output cell is one value, commas and all."""
-        text = text if '"' in text else _CURLY.sub(r'"\1"', text)
+        text = _straight_quotes(text)
         if text in ANYTHING_WORDS:
             return Atom("missing")
         if text.startswith("="):
@@ -87,7 +89,9 @@ class ColumnReader:
         try:
             if self.type is Type.BOOLEAN:
                 return _or_text(cells.read_boolean(atom.text), atom)
-            if self.type in (Type.DATE, Type.DATETIME) or _SPELT_DATE.match(atom.text):
+            if self.type in MOMENTS and NUMBER.fullmatch(atom.text):
+                refuse_serial(float(atom.text), place)
+            if self.type in MOMENTS or _SPELT_DATE.match(atom.text):
                 moment = cells.read_datetime(atom.text, self.order)
                 return _or_text(moment.date() if moment and ":" not in atom.text else moment, atom)
             grouped = self.decimal == "," and re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", atom.text)
@@ -117,6 +121,10 @@ class ColumnReader:
 
 def atoms_of(conditions: list[CellCondition]) -> Iterator[Atom]:
     return (atom for each in conditions for test in each.tests for _, atom in test)
+
+
+def _straight_quotes(text: str) -> str:
+    return text if '"' in text else _CURLY.sub(r'"\1"', text)
 
 
 def _or_text(value: Value | None, atom: Atom) -> Value:

@@ -1,23 +1,19 @@
 """Settling what each column of a table stands for, and declaring what the table leaves unsaid."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
-from rulec.errors import Place, RulecError, suggest
+from rulec.errors import RulecError, suggest
 from rulec.messages import notice
-from rulec.model.cells import name_key
-from rulec.model.table_words import COMMENT, FALLBACK_WORDS, ORDER, SEEN
-from rulec.model.types import Type, Value
+from rulec.model.table_words import COMMENT, ORDER, SEEN
 from rulec.model.words import backticked, unticked
 from rulec.read.drafts import DecisionDraft, Draft, InputDraft, Name, OutputDraft
 from rulec.read.rule_text import add_statements
-from rulec.read.syntax.cells import Atom, Form, cell_error
 from rulec.read.syntax.words import Text
-from rulec.read.tables.cells import LOOSE_TEST, ColumnReader, atoms_of
+from rulec.read.tables.inference import inferred_type
 from rulec.read.tables.layout import Column, Table
-from rulec.read.validation.values import type_holding
 
-Subject = tuple[str, str | None]
+Subject = tuple[str, str | None]  # An input or a decision, and perhaps one of its outputs.
 _NAME = r"`(?:[^`]|``)++`|[^`.]++"
 
 
@@ -47,14 +43,15 @@ class Declarer:
         return free[last.subject[0]]
 
     def declare_inputs(self, tables: list[Table]) -> None:
-        subjects = self._subjects()
+        declared = self._subjects()
+        met = set(declared)  # So that a later header may spell a new name in another letter case.
         unknown: dict[str, list[tuple[Table, Column]]] = {}
         for table in tables:
             for column in table.columns:
                 if not column.is_output:
-                    column.subject = _find(column.header, subjects)
-                    subjects.setdefault(column.subject, False)
-                    if not subjects[column.subject]:
+                    column.subject = _find(column.header, met)
+                    met.add(column.subject)
+                    if column.subject not in declared:
                         unknown.setdefault(column.subject[0], []).append((table, column))
         for name, columns in unknown.items():
             self.draft.unreadable.add(name)
@@ -62,13 +59,13 @@ class Declarer:
                 self._new_input(name, columns)
                 self.draft.unreadable.discard(name)
 
-    def _subjects(self) -> dict[Subject, bool]:
-        subjects: list[Subject] = [(each.name.text, None) for each in self.draft.inputs]
-        subjects += [(name, None) for name in sorted(self.draft.unreadable)]
+    def _subjects(self) -> set[Subject]:
+        names = (each.name.text for each in self.draft.inputs)
+        subjects: set[Subject] = {(name, None) for name in (*names, *self.draft.unreadable)}
         for each in self.draft.decisions:
-            subjects.append((each.name.text, None))
-            subjects += [(each.name.text, output.name.text) for output in each.outputs]
-        return dict.fromkeys(subjects, True)
+            subjects.add((each.name.text, None))
+            subjects.update((each.name.text, output.name.text) for output in each.outputs)
+        return subjects
 
     def _new_input(self, name: str, columns: list[tuple[Table, Column]]) -> None:
         place = columns[0][1].place
@@ -81,7 +78,7 @@ class Declarer:
             fix = f"to add it, give its type in the header, as in `{name}: number`; or else {near}"
             raise RulecError(f"no input is named {name!r}", fix, place)
         else:
-            type = Name(_inferred(columns), place)
+            type = Name(inferred_type(columns), place)
             self.draft.inputs.append(InputDraft(Name(name, place), type, place=place))
 
     def _new_decision(self, table: Table, columns: list[Column]) -> DecisionDraft:
@@ -116,7 +113,7 @@ class Declarer:
     def _new_output(self, table: Table, column: Column) -> OutputDraft:
         name = Name(column.subject[0], column.place)
         if not column.kind:
-            return OutputDraft(name, Name(_inferred([(table, column)]), column.place))
+            return OutputDraft(name, Name(inferred_type([(table, column)]), column.place))
         scratch = Draft(self.draft.source)
         add_statements(scratch, Text(f"decision d: {column.kind}", column.place.source, True))
         scratch.faults.raise_any()
@@ -124,7 +121,7 @@ class Declarer:
         return scratch.decisions[0].outputs[0]._replace(name=name)
 
 
-def _find(header: str, subjects: dict[Subject, bool]) -> Subject:
+def _find(header: str, subjects: set[Subject]) -> Subject:
     """What a header names: exactly, or else but for letter case. A new name stands for itself."""
     dotted = re.fullmatch(rf"({_NAME})\.({_NAME})", header)
     if dotted and (pair := (unticked(dotted[1]), unticked(dotted[2]))) in subjects:
@@ -135,73 +132,3 @@ def _find(header: str, subjects: dict[Subject, bool]) -> Subject:
     spelt = {each: ".".join(filter(None, each)).casefold() for each in subjects}
     alike = [each for each, text in spelt.items() if text == name.casefold()]
     return alike[0] if len(alike) == 1 and name == header else (name, None)
-
-
-def _inferred(columns: list[tuple[Table, Column]]) -> Type:
-    """The type of the values in some columns. A few that are no numbers do not make it text."""
-    values: list[Value] = []
-    words: dict[str, Place] = {}
-    ordered = quoted = False
-    for reader, atom, op, place in _atoms(columns):
-        value = reader.value(atom, place)
-        if value is not None and not atom.is_word("known"):
-            values.append(value)
-            ordered |= op[0] in "<>"
-            quoted |= atom.form is Form.QUOTED
-            if atom.form is Form.BARE and isinstance(value, str):
-                words.setdefault(value, place)
-    others = [value for value in values if not isinstance(value, str)]
-    codes = any(word.isdigit() for word in words)
-    if others and (ordered or (not (quoted or codes) and len(others) >= len(words))):
-        type = type_holding(others)
-        return Type.NUMBER if type is Type.INTEGER and not columns[0][1].is_output else type
-    if not columns[0][1].is_output:
-        _refuse_prose(words)
-        _notice_loose_test(words)
-    _notice_spellings(words)
-    return Type.TEXT
-
-
-def _atoms(columns: list[tuple[Table, Column]]) -> Iterator[tuple[ColumnReader, Atom, str, Place]]:
-    """Each value, with its operator. Cells that cannot be read are reported later."""
-    for table, column in columns:
-        rows = {table.cell(row, column): row for row in reversed(table.rows)}
-        reader = ColumnReader(list(rows), None)
-        for text, row in rows.items():
-            place = table.grid.place(row, column.index)
-            try:
-                if column.is_output:
-                    yield reader, reader.outcome(text, place), "=", place
-                elif text.lower() not in FALLBACK_WORDS:
-                    for condition in reader.conditions(text, place):
-                        op = next((t[0][0] for t in condition.tests if t[0][0][0] in "<>"), "=")
-                        yield from ((reader, atom, op, place) for atom in atoms_of([condition]))
-            except RulecError:
-                continue
-
-
-def _refuse_prose(words: dict[str, Place]) -> None:
-    """`not north` is hardly a category in a column that also has `north`."""
-    for word, place in words.items():
-        parts = re.split(r"^not\s|\sor\s|[;|]", word, flags=re.IGNORECASE)
-        if len(parts) > 1 and any(part.strip() in words for part in parts):
-            fix = 'write `a, b` for either and `not(a)` for all but; put plain text in "quotes"'
-            raise cell_error(word, "could be a test or a value", fix, place)
-
-
-def _notice_loose_test(words: dict[str, Place]) -> None:
-    if word := next(filter(LOOSE_TEST.fullmatch, reversed(words)), None):
-        notice(
-            f"The cell {word!r} ({words[word]}) matches only that very text. For a range write "
-            '[18..25] or >= 18, and for any value write -; if text is meant, put it in "quotes".'
-        )
-
-
-def _notice_spellings(words: dict[str, Place]) -> None:
-    first_spelling: dict[str, str] = {}
-    for word, place in words.items():
-        if (other := first_spelling.setdefault(name_key(word), word)) != word:
-            notice(
-                f"The values {word!r} ({place}) and {other!r} differ only in letter case or "
-                'encoding. They stay apart; if that is meant, put them in "quotes".'
-            )

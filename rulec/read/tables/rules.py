@@ -17,12 +17,10 @@ from rulec.read.drafts import (
     RuleDraft,
 )
 from rulec.read.syntax.cells import condition_draft
-from rulec.read.tables.cells import ColumnReader
+from rulec.read.tables.cells import MOMENTS, CellReader
 from rulec.read.tables.declaring import Declarer, Subject
 from rulec.read.tables.grids import AS_TEXT, Grid
 from rulec.read.tables.layout import Column, Table, find_tables
-
-_MOMENTS = (Type.DATE, Type.DATETIME)
 
 
 def add_tables(draft: Draft, grids: list[Grid]) -> None:
@@ -71,7 +69,7 @@ class _RowReader:
         self.inputs = [column for column in table.columns if not column.is_output]
         self.outputs = _output_columns(table, decision)
         self.readers = {
-            column.index: ColumnReader(
+            column.index: CellReader(
                 list({table.cell(row, column) for row in table.rows}), types.get(column.subject)
             )
             for column in table.columns
@@ -88,9 +86,7 @@ class _RowReader:
     def _cell(self, row: int, column: Column) -> tuple[str, Place]:
         text, place = self.table.cell(row, column), self.table.grid.place(row, column.index)
         reader = self.readers.get(column.index)
-        if (row, column.index) in self.table.grid.dates and not (
-            reader and reader.type in _MOMENTS
-        ):
+        if (row, column.index) in self.table.grid.dates and not (reader and reader.type in MOMENTS):
             raise RulecError(f"the spreadsheet has made this a date ({text})", AS_TEXT, place)
         return text, place
 
