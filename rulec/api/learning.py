@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
-from rulec.analyze.evaluate import evaluate
 from rulec.analyze.evaluation import TRAINING_ROWS, Evaluation
 from rulec.analyze.validation import cross_validate, set_aside, tally_training
 from rulec.api.summary import FrontierPoint, Summary, rule_count
-from rulec.data.letter_case import list_spellings, settle_case
+from rulec.api.testing import TestRows
+from rulec.data.letter_case import Spellings, list_spellings, settle_case
 from rulec.data.source import Source
 from rulec.data.table import Table
 from rulec.learn.kept import Kept
@@ -28,51 +27,49 @@ from rulec.model.size import size_of
 _FRONTIER_HOLDOUT = 0.3
 
 
-def learn_in_memory(source: Source, roles: Roles, request: Request) -> Summary:
+def learn_in_memory(
+    source: Source, roles: Roles, request: Request, test: TestRows | None
+) -> Summary:
     kept = Kept.of(request.steering.keep, roles.target) if request.steering.keep else None
     if kept:
         roles = kept.typed(roles)
     table = source.infer(roles.used, roles.types, roles.target)
-    return learn_from_table(table, roles, request, kept, kept.columns(source) if kept else None)
+    kept_inputs = kept.columns(source) if kept else None
+    return learn_from_table(table, roles, request, test, kept, kept_inputs)
 
 
 def learn_from_table(
-    table: Table, roles: Roles, request: Request, kept: Kept | None = None, raw: Table | None = None
+    table: Table,
+    roles: Roles,
+    request: Request,
+    test: TestRows | None = None,
+    kept: Kept | None = None,
+    kept_inputs: Table | None = None,
 ) -> Summary:
-    """`raw` holds the inputs of the `kept` rules as they stand in the data."""
     roles = without_identifiers(table, roles)
-    declared = raw.columns if raw else {}
-    own = {
-        name: each
-        for name, each in table.columns.items()
-        if name not in declared and (name not in roles.ignored or name == roles.weight)
-    }
-    table, spellings = settle_case(replace(table, columns=own), request.steering.merge_case)
-    table = replace(table, columns=table.columns | declared)
-    everything = prepare(
-        table, replace(roles, inputs=tuple(sorted({*roles.inputs, *declared}))), request
-    )
-    run = _Run(request, roles, kept)
+    untouched = kept_inputs.columns if kept_inputs else {}
+    tidied = {name: table[name] for name in roles.used if name not in untouched}
+    table, spellings = settle_case(replace(table, columns=tidied), request.steering.merge_case)
+    table = replace(table, columns=table.columns | untouched)
+    inputs = tuple(sorted({*roles.inputs, *untouched}))
+    everything = prepare(table, replace(roles, inputs=inputs), request)
+
+    run = _Run(request, roles, test, kept)
     training, held = everything, None
     if request.testing.holdout:
         training, held = set_aside(everything, request.testing.holdout, request.method.seed)
     merged = run.fit(training, request.trace)
     warn_of_leaks(training, merged.decision(run.decision))
     model = list_spellings(merged, spellings)
+    class_rows = np.bincount(training.labels, minlength=len(training.classes)).tolist()
     return Summary(
         model,
         run.decision,
-        {name: table[name].type for name in roles.inputs},
-        dict(
-            zip(
-                training.classes,
-                np.bincount(training.labels, minlength=len(training.classes)).tolist(),
-                strict=True,
-            )
-        ),
-        roles.ignored,
-        run.measure(model, training, held),
-        run.frontier(everything, partial(list_spellings, spellings=spellings)),
+        inputs={name: table[name].type for name in roles.inputs},
+        classes=dict(zip(training.classes, class_rows, strict=True)),
+        ignored=roles.ignored,
+        measured=run.measure(model, training, held),
+        frontier=run.frontier(everything, spellings) if request.testing.frontier else (),
     )
 
 
@@ -80,6 +77,7 @@ def learn_from_table(
 class _Run:
     request: Request
     roles: Roles
+    test: TestRows | None
     kept: Kept | None
 
     @property
@@ -106,8 +104,8 @@ class _Run:
             return cross_validate(
                 self.fit, self.decision, training, testing.folds, self.method.seed
             )
-        if testing.test is not None:
-            return self._on_test_rows(model)
+        if self.test:
+            return self.test.measure(model, self.decision)
         if held:
             return Evaluation(tally_training(model, self.decision, held), "held-out rows", decision)
         if self.kept or decision.blends:  # Only then do the `seen` counts not tell the error.
@@ -116,25 +114,18 @@ class _Run:
             )
         return None
 
-    def frontier(
-        self, rows: Training, finish: Callable[[Model], Model]
-    ) -> tuple[FrontierPoint, ...]:
-        testing = self.request.testing
-        if not testing.frontier:
-            return ()
+    def frontier(self, rows: Training, spellings: Spellings) -> tuple[FrontierPoint, ...]:
         from rulec.learn.compact import compact_frontier
 
         held = None
-        if testing.test is None:
-            rows, held = set_aside(rows, testing.holdout or _FRONTIER_HOLDOUT, self.method.seed)
+        if not self.test:
+            fraction = self.request.testing.holdout or _FRONTIER_HOLDOUT
+            rows, held = set_aside(rows, fraction, self.method.seed)
         points = []
-        for model in map(finish, compact_frontier(rows, self.method)):
+        for merged in compact_frontier(rows, self.method):
+            model = list_spellings(merged, spellings)
             measured = self.measure(model, rows, held)
             assert measured
             size = rule_count(model, self.decision), size_of(model).conditions
             points.append(FrontierPoint(*size, measured.error))
         return tuple(points)
-
-    def _on_test_rows(self, model: Model) -> Evaluation:
-        test: Any = self.request.testing.test
-        return evaluate(model, test, self.request.reading, self.roles.target, self.decision)

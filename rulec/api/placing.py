@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from rulec.api.learning import learn_in_memory
 from rulec.api.summary import Summary
+from rulec.api.testing import TestRows, open_test_rows
 from rulec.data.source import Source
 from rulec.data.sources import open_source
 from rulec.learn.request import Request
@@ -23,9 +24,10 @@ def learn_anywhere(data: Any, target: str, request: Request) -> Summary:
         return _in_database(data, target, request)
     source = open_source(data, request.reading)
     roles = assign_roles(source, target, request)
+    test = open_test_rows(target, request)
     if asked or (asked is None and outgrows_memory(data, source, len(roles.used), request)):
-        return _on_disk(source, roles, request)
-    return learn_in_memory(source, roles, request)
+        return _measured(_on_disk(source, roles, request), test)
+    return learn_in_memory(source, roles, request, test)
 
 
 def _in_database(data: Any, target: str, request: Request) -> Summary:
@@ -36,20 +38,21 @@ def _in_database(data: Any, target: str, request: Request) -> Summary:
 
     if request.placement.in_database is not False:
         refuse_obstacles(request)
+    test = open_test_rows(target, request)
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory(prefix="rulec-"))
         located = stack.enter_context(locate(data, request.reading))
         roles = assign_roles(located.source, target, request)
         if request.placement.in_database is False:
-            return learn_in_memory(located.source, roles, request)
+            return learn_in_memory(located.source, roles, request, test)
         refuse_other_engines(located.database)
         if located.in_process and request.reading.db is not None:
             confine(located.database, folder, request.method.threads)
         budget = Budget.of(request.placement.fetch_rows, len(roles.inputs), located.in_process)
         if rows_up_to(located, budget.whole_table):
-            return learn_in_memory(located.source, roles, request)
+            return learn_in_memory(located.source, roles, request, test)
         learned = _learned(located, roles, request)
-    return _measured(learned, request)
+    return _measured(learned, test)
 
 
 def _on_disk(source: Source, roles: Roles, request: Request) -> Summary:
@@ -57,8 +60,7 @@ def _on_disk(source: Source, roles: Roles, request: Request) -> Summary:
 
     refuse_obstacles(request)
     with embedded(source, roles.used, request.method.threads) as located:
-        learned = _learned(located, roles, request)
-    return _measured(learned, request)
+        return _learned(located, roles, request)
 
 
 def _learned(located: "Located", roles: Roles, request: Request) -> Summary:
@@ -68,10 +70,7 @@ def _learned(located: "Located", roles: Roles, request: Request) -> Summary:
     return Summary(model, roles.target, inputs, classes, ignored)
 
 
-def _measured(summary: Summary, request: Request) -> Summary:
-    from rulec.warehouse.evaluation import evaluate_anywhere
-
-    if (test := request.testing.test) is None:
+def _measured(summary: Summary, test: TestRows | None) -> Summary:
+    if test is None:
         return summary
-    measured = evaluate_anywhere(summary.model, test, request.reading, summary.decision)
-    return replace(summary, measured=measured)
+    return replace(summary, measured=test.measure(summary.model, summary.decision))

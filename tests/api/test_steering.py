@@ -32,6 +32,31 @@ def test_a_weight_is_that_many_copies(loans, options):
     assert weighted.model == copied.model
 
 
+@pytest.mark.parametrize("options", [{}, {"in_database": True, "fetch_rows": 0}])
+def test_weights_count_in_the_test_rows(loans, options, caplog):
+    frame = loans.assign(w=np.random.default_rng(2).integers(0, 9, len(loans)))
+    train, test = frame[:400], frame[400:]
+    rules = rulec.learn(train, "verdict", weight="w", test=test, **options)
+    copies = rules.evaluate(test.loc[test.index.repeat(test.w)])
+    assert rules.summary.evaluation.confusion == copies.confusion
+    assert rules.evaluate(test, weight="W").confusion == copies.confusion
+    assert "counts once" not in caplog.text
+    plain = rulec.learn(train, "verdict", weight="w", test=test.drop(columns="w"), **options)
+    assert plain.summary.evaluation.rows == 200
+    assert "no column 'w', so each of them counts once" in caplog.text
+
+
+@pytest.mark.parametrize(("options", "rows"), [({"folds": 3}, 1800), ({"holdout": 0.25}, 450)])
+def test_weights_count_in_held_out_rows(loans, options, rows):
+    rules = rulec.learn(loans.assign(w=3), "verdict", weight="w", **options)
+    assert rules.summary.evaluation.rows == rows
+
+
+def test_a_fault_in_the_test_rows_shows_before_learning(loans):
+    with pytest.raises(rulec.RulecError, match="no column 'verdict'"):
+        rulec.learn(loans, "verdict", test=loans[["age"]], trace=pytest.fail)
+
+
 @pytest.mark.parametrize("weight", [-1, None, np.inf])
 def test_a_bad_weight_is_named_by_row(loans, weight):
     with pytest.raises(rulec.RulecError, match=r"the weight 'w' is .* in row 3"):
