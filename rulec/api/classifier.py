@@ -121,18 +121,15 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _validated(self, X: Any, y: Any = "no_validation", *, reset: bool) -> Any:
-        if not nw.dependencies.is_into_dataframe(X):
-            rows = (
-                np.array(X, dtype=object) if isinstance(X, list) else X
-            )  # Keeps each cell's type.
-            X = check_array(rows, dtype=None, ensure_all_finite=False, estimator=self)
+        if isinstance(X, list):
+            X = np.array(X, dtype=object)  # Keeps each cell's type.
+        if isinstance(X, np.ndarray) or not nw.dependencies.is_into_dataframe(X):
+            X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
         validate_data(self, X, y, reset=reset, skip_check_array=True)
         return X
 
     def _target(self, name: str, y: Any) -> Column:
-        y = column_or_1d(y, warn=True)
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.classes_, codes = _classes_and_codes(y)
         classes = self.classes_.tolist()
         type = class_type(classes)
         if type.ordered:
@@ -146,10 +143,21 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _scores(self, X: Any) -> Scores:
         check_is_fitted(self)
-        X = self._validated(X, reset=False)
-        by_position = dict(zip(self._input_names, open_source(X).names, strict=True))
+        source = open_source(self._validated(X, reset=False))
+        by_position = dict(zip(self._input_names, source.names, strict=True))
         model = self.rules_.model
-        return score_data(model, X, columns={name: by_position[name] for name in model.input_named})
+        columns = {name: by_position[name] for name in model.input_named}
+        return score_data(model, source, columns=columns)
+
+
+def _classes_and_codes(y: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    y = column_or_1d(y, warn=True)
+    if y.dtype == object and set(map(type, y)) == {str}:
+        # Sorting every row's Python string would take as long as learning does.
+        code_of = {label: code for code, label in enumerate(sorted(set(y)))}
+        return np.array(list(code_of), object), np.fromiter(map(code_of.get, y), np.intp, len(y))
+    check_classification_targets(y)
+    return np.unique(y, return_inverse=True)
 
 
 def _unused_name(wanted: Any, taken: Mapping[str, Column]) -> str:

@@ -1,5 +1,3 @@
-"""rulec compile"""
-
 import sys
 from pathlib import Path
 from typing import Any

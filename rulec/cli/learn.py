@@ -8,7 +8,7 @@ import click
 from rulec.api.entries import learn
 from rulec.api.targets import saved_form
 from rulec.cli.data_options import data_options
-from rulec.cli.options import json_option, output_option, pairs
+from rulec.cli.options import json_option, output_option, pairs, weight_option
 from rulec.cli.output import deliver, deliver_json, refuse_to_overwrite
 from rulec.cli.progress import showing_progress
 from rulec.data.options import ReadOptions
@@ -39,7 +39,7 @@ def _columns(name: str, help: str) -> Callable[[Any], Any]:
     "--type", metavar="COL=TYPE", multiple=True, callback=pairs, help="Read a column as this type."
 )
 @click.option("--merge-case", is_flag=True, help="Take Yes and yes as one value.")
-@click.option("--weight", metavar="COL", help="A row counts as many times as this column says.")
+@weight_option
 @click.option(
     "--cost",
     metavar="ACTUAL:PREDICTED=N",

@@ -53,10 +53,10 @@ def command(
     refuse_to_overwrite(output, model_path, data)
     model, evaluation = load_model(model_path, quiet=True), None
     if data is not None:
-        from rulec.analyze.evaluate import evaluate
+        from rulec.warehouse.evaluation import evaluate_anywhere
 
         with showing_progress():
-            evaluation = evaluate(model, data, reading, target, decision, columns, weight)
+            evaluation = evaluate_anywhere(model, data, reading, target, decision, columns, weight)
     deliver(report_html(model, evaluation, decision), output)
     if as_json:
         measured = {"rows": evaluation.rows, "error": evaluation.error} if evaluation else {}

@@ -1,5 +1,3 @@
-"""rulec verify"""
-
 import sys
 
 import click

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,7 @@ class MemorySource(Source):
 def memory_source(data: Any, reading: ReadOptions) -> Source:
     if _is_pandas(data, "DataFrame"):
         # Not through narwhals, which refuses repeated names and object columns of mixed kinds.
+        # On a narrow frame, taking every column is quicker than picking out a few.
         series = [column for _, column in data.items()] if data.shape[1] <= 100 else None
         return MemorySource(
             reading,
@@ -140,8 +142,8 @@ def _column_cells(name: object, cells: Any) -> Cells:
 
 
 def _from_rows(rows: list[Any], reading: ReadOptions) -> Source:
-    if all(isinstance(row, Mapping) for row in rows):
-        keys = list({key: None for row in rows for key in row})
+    if all(issubclass(kind, Mapping) for kind in set(map(type, rows))):
+        keys = list(dict.fromkeys(chain.from_iterable(rows)))
         return MemorySource(reading, keys, len(rows), lambda at: [r.get(keys[at]) for r in rows])
     for number, row in enumerate(rows, 1):
         if not isinstance(row, list | tuple | np.ndarray) or len(row) != len(rows[0]):

@@ -67,11 +67,11 @@ class ParquetSource(Source):
         found = batch.schema.get_all_field_indices(field.name)
         if found:
             cells = batch.column(at if len(found) > 1 else found[0])
+        elif field.name in partition:
+            every_row = to_arrow(np.zeros(batch.num_rows, np.int8))
+            cells = text_array([partition[field.name]]).take(every_row)
         else:
-            cells = text_array([partition.get(field.name)])
-            cells = cells.take(to_arrow(np.zeros(batch.num_rows, np.int8)))
-            if field.name not in partition:
-                return pa.nulls(batch.num_rows, field.type)
+            return pa.nulls(batch.num_rows, field.type)
         return cells if cells.type == field.type else cells.cast(field.type)
 
     @contextmanager

@@ -22,17 +22,13 @@ _SAMPLE_WEIGHT = 2**20
 @step
 def take_up(grid: Grid, work: Scratch, outcome: int, wrong_without: Bits) -> None:
     """Start on a rule at the end of the new list; the rules after it get `wrong_without` wrong."""
-    wrong, reaching, helped, affected = (
-        grid.wrong[outcome],
-        work.reaching,
-        work.helped,
-        work.affected,
-    )
+    wrong = grid.wrong[outcome]
+    reaching, helped, affected = work.reaching, work.helped, work.affected
     for at in range(len(wrong)):
         affected[at] = reaching[at] & (wrong[at] ^ wrong_without[at])
     for at in range(len(wrong)):
         helped[at] = affected[at] & wrong_without[at]
-    _clear_tally(work.tallied, work.tally)
+    _forget_rows(work)
 
 
 @step
@@ -100,7 +96,7 @@ def _update_tally(grid: Grid, work: Scratch) -> None:
     for at in range(len(inside)):
         saving += population(inside[at] ^ tallied[at]) - population(inside[at])
     if saving > 0:
-        _clear_tally(tallied, work.tally)
+        _forget_rows(work)
     for at in range(len(inside)):
         word = inside[at] ^ tallied[at]
         if word:
@@ -114,9 +110,14 @@ def _update_tally(grid: Grid, work: Scratch) -> None:
 
 
 @step
-def _clear_tally(tallied: Bits, tally: Integers) -> None:
-    for at in range(len(tallied)):
-        tallied[at] = NONE
+def _forget_rows(work: Scratch) -> None:
+    for at in range(len(work.tallied)):
+        work.tallied[at] = NONE
+    _clear(work.tally)
+
+
+@step
+def _clear(tally: Integers) -> None:
     for bin in range(len(tally)):
         tally[bin] = 0
 
@@ -159,7 +160,7 @@ def grow(
     patience, purity = 1 + uniform(work.random), 1 + 2 * uniform(work.random)
     prices = Prices(0, _SAMPLE_WEIGHT // size // 2, _SAMPLE_WEIGHT // size // 2)
     for turn in range(_MOST_STEPS):
-        _clear_tally(work.tallied[:0], work.tally)
+        _clear(work.tally)
         good = _add_sample(grid, work, wanted, size, patience * _SAMPLE_WEIGHT)
         if good < least:
             return False
@@ -177,7 +178,7 @@ def grow(
             break
         find_passes(grid, rules, rule, input, work.passes[input])
         _narrow(wanted, harmed, work.passes[input])
-    _clear_tally(work.tallied[:0], work.tally)
+    _clear(work.tally)
     return True
 
 

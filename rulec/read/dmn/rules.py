@@ -33,6 +33,7 @@ class RuleReader:
         self.where = where
         self.faults = faults
         self.parsed: dict[tuple[str, str | None, str], ConditionDraft] = {}
+        self.literals: dict[str, Literal] = {}
         self.empty_texts = 0
 
     def rules(self, table: Element) -> list[RuleDraft]:
@@ -83,17 +84,17 @@ class RuleReader:
         if key not in self.parsed:
             output = Name(column.output, place) if column.output else None
             draft = self.parsed[key] = feel.condition(text, (Name(column.name, place), output))
-            for test in (test for option in draft.options for test in option):
-                if variable := column.variable:
-                    (variable.bounds if test.op[0] in "<>" else variable.named).extend(
-                        test.literals
-                    )
+            if column.variable:
+                column.variable.meet(draft)
         return self.parsed[key]._replace(place=place)
 
     def _outcome(self, entries: Sequence[Element | None], where: str) -> list[Literal]:
         outcome = []
         for output, text in zip(self.outputs, map(text_of, entries), strict=True):
             self.empty_texts += text == '""'
-            outcome.append(feel.literal(text, Place(f"{where}, output {output.name.text!r}")))
+            place = Place(f"{where}, output {output.name.text!r}")
+            if text not in self.literals:
+                self.literals[text] = feel.literal(text, place)
+            outcome.append(Literal(self.literals[text].value, place))
             output.named.append(outcome[-1])
         return outcome

@@ -7,7 +7,7 @@ from rulec.messages import notice
 from rulec.model.types import Type, Value, literal_text
 from rulec.read.dmn import feel
 from rulec.read.dmn.items import Item
-from rulec.read.drafts import DomainDraft, InputDraft, Literal, Name, OutputDraft
+from rulec.read.drafts import ConditionDraft, DomainDraft, InputDraft, Literal, Name, OutputDraft
 from rulec.read.validation.values import type_holding
 
 _WIDER = {Type.INTEGER: Type.NUMBER, Type.DATE: Type.DATETIME}
@@ -27,6 +27,11 @@ class Variable:
         self.types += [item.type] if item.type else []
         for text in item.allowed:
             self.limits.setdefault(text, place)
+
+    def meet(self, condition: ConditionDraft) -> None:
+        for option in condition.options:
+            for test in option:
+                (self.bounds if test.op[0] in "<>" else self.named).extend(test.literals)
 
     def as_input(self) -> InputDraft:
         type, (domain, required) = self._settled()
