@@ -199,6 +199,13 @@ def test_swapped_arguments_are_pointed_out(run, files):
     assert "MODEL comes before DATA" in result.stderr
 
 
+@pytest.mark.parametrize("above", ["Loans of March\n", "\n", "Loans,,,\n\n"])
+def test_the_module_says_that_the_header_must_come_first(files, above):
+    done = run_module(*files(rows=above + ROWS))
+    assert (done.returncode, done.stdout) == (2, b"")
+    assert b"remove any title or empty line above it" in done.stderr
+
+
 def test_the_module_tells_of_unseen_categories(files):
     assert run_module(*files()).stderr == b"Column 'region' has unseen categories: 'mars' (1).\n"
 

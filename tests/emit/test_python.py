@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import sys
 from decimal import Decimal
+from fractions import Fraction
+from math import inf, nextafter
 from pathlib import Path
 
 import numpy as np
@@ -94,16 +96,29 @@ def test_every_spelling_of_missing(each_score, blank):
         module.score(blank, 5.0, "north")
 
 
+def numbers_around(limit):
+    """At and beside a threshold, in types that are narrower and wider than a double."""
+    doubles = [nextafter(limit, -inf), limit, nextafter(limit, inf)]
+    yield from (*doubles, *map(repr, doubles), Decimal(repr(limit)), int(limit) + 1)
+    for narrow in (np.float16, np.float32):
+        yield from (narrow(limit), *np.nextafter(narrow(limit), np.array([-inf, inf], narrow)))
+    for neighbour in doubles:
+        for tenths in (1, 9):
+            between = Fraction(limit) + (Fraction(neighbour) - Fraction(limit)) * tenths / 10
+            decimal = Decimal(between.numerator) / between.denominator
+            yield from (between, decimal, np.longdouble(str(decimal)))
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize("default", ["", "default -1e20", "default 1e20"])
 @pytest.mark.parametrize("operator", ["<", "<=", ">", ">="])
-@pytest.mark.parametrize(
-    "limit", ["0.1", "0.7", "0.3", "2.5", "16777217", repr(1 / 3), repr(0.7 / 9)]
-)
-def test_every_kind_of_number_is_compared_as_a_double(each_score, operator, limit):
-    rule = f"if x {operator} {limit} then true otherwise false"
-    model = parse_rules(f"input x: number\ndecision d: boolean\n{rule}")
-    score = load_module(emit_python(model)).score
-    for value in (float(limit), np.float32(limit), Decimal(limit[:12]), limit):
-        assert score(value) is reference(model, {"x": value}).prediction
+def test_every_kind_of_number_is_compared_as_a_double(each_score, operator, default):
+    for limit in (0.0, 0.1, -0.7, 0.3, 2.5, 80.0, 2051.0, 16777217.0, 2.0**53, 1 / 3, 0.7 / 9):
+        rule = f"if x {operator} {limit} then true otherwise false"
+        model = parse_rules(f"input x: number {default}\ndecision d: boolean\n{rule}")
+        score = load_module(emit_python(model)).score
+        for value in numbers_around(limit):
+            assert score(value) is reference(model, {"x": value}).prediction, (limit, value)
 
 
 def test_a_bad_row_names_its_input(each_score):

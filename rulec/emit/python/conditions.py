@@ -1,7 +1,6 @@
 """Value sets as Python tests."""
 
 import math
-import struct
 from collections.abc import Iterable, Sequence
 
 from rulec.emit.python.layout import Brackets, Chain, Code, call, parenthesized
@@ -10,7 +9,7 @@ from rulec.emit.rule_text import point_of
 from rulec.model.sets import Cut, Members, Ranges, ValueSet
 from rulec.model.types import Type, Value, sorted_values
 
-_LARGEST_SINGLE = 3e38
+_EXACT_IN_ANY_FLOAT = 256  # No type of float rounds a whole number up to this.
 
 
 def all_of(tests: Iterable[Code]) -> Code:
@@ -43,30 +42,27 @@ def membership(name: str, values: ValueSet, may_be_none: bool) -> Code:
 def raw_comparison(name: str, values: Ranges) -> Code:
     """The test of a number that has not been read, for a set with at most one cut.
 
-    NaN takes the way of a missing value; any other missing value raises TypeError or ValueError.
+    NumPy rounds a threshold to a narrow float's type, and a Decimal is compared unrounded. Neither
+    can misplace a number that is clear of the two doubles around the cut, so only the others pay
+    for `float`. NaN fares as a missing value; any other raises TypeError or ArithmeticError.
     """
     if not values.cuts:
         return call("isnan" if values.missing else "not isnan", [name])
+    if values.missing:
+        return parenthesized(raw_comparison(name, ~values), "not ")
     [cut] = values.cuts
-    above = cut.key
-    below = math.nextafter(above, -math.inf)
-    inclusive, written = cut.after, below if cut.after else above
-    if _as_single(written) != written and float(f"{written:.15g}") == written:
-        name = f"float({name})"  # Decimal("0.1") and float32(0.1) do not compare as 0.1 does.
-    else:
-        # NumPy rounds a threshold to compare it with a 32-bit float. Of `<= a` and `< b`, where b
-        # is the double after a, one always rounds in the direction that changes nothing.
-        inclusive = _as_single(below) <= below and (inclusive or _as_single(above) < above)
-    lower, upper = ("<=", ">") if inclusive else ("<", ">=")
-    operator = lower if values.from_start != values.missing else upper
-    subject = f"not {name}" if values.missing else name
-    return _compare(subject, operator, literal(below if inclusive else above))
+    inner, outer = cut.key, math.nextafter(cut.key, -math.inf)
+    beyond = "<" if values.from_start else ">"
+    if values.from_start:
+        inner, outer = outer, inner
+    may_pass = _compare(name, beyond if _is_exact(outer) else f"{beyond}=", literal(outer))
+    passes = _compare(name, f"{beyond}=" if _is_exact(inner) else beyond, literal(inner))
+    [interval] = values.intervals()
+    return all_of([may_pass, any_of([passes, _interval(f"float({name})", *interval)])])
 
 
-def _as_single(number: float) -> float:
-    if abs(number) > _LARGEST_SINGLE:
-        return number
-    return float(struct.unpack("f", struct.pack("f", number))[0])
+def _is_exact(number: float) -> bool:
+    return number.is_integer() and abs(number) <= _EXACT_IN_ANY_FLOAT
 
 
 def _boolean_test(name: str, values: ValueSet, may_be_none: bool) -> Code:

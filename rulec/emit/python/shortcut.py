@@ -4,6 +4,7 @@ A call or a check for each input would cost more than the tests on a row's path 
 compared as they come, and whatever that cannot handle goes the long way, through `_answer`.
 """
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,7 +22,6 @@ from rulec.model.types import Type, Value
 from rulec.plan.nodes import Arm, Choice, Leaf, Plan, conditions_of
 
 _FEW_RULES = 16  # A module that can be read at a glance says each test once.
-_EXACT_INTEGERS = 2**53
 _NEEDS_READING = {
     Type.TEXT: ("type({}) is not str", "not {}"),
     Type.INTEGER: ("type({}) is not int", "{}.bit_length() > 63"),
@@ -84,6 +84,8 @@ def shortcut_lines(writer: DecisionWriter, long_way: Code) -> Iterator[str]:
     if not (raw or writer.votes):
         yield from plan_lines(plan, test, leaf, 1, either=either)
         return
+    if raw:
+        yield from indented(1, "# Only a number right at a threshold needs to be made a double.")
     yield from indented(1, "try:")
     yield from plan_lines(plan, test, leaf, 2, either=either)
     faults = "TypeError, ValueError, ArithmeticError" + ", LookupError" * bool(writer.votes)
@@ -124,7 +126,8 @@ def _is_one_comparison(test: Condition) -> bool:
     values = test.values
     if not isinstance(values, Ranges):
         return False
-    return len(values.cuts) <= 1 and all(abs(cut.key) < _EXACT_INTEGERS for cut in values.cuts)
+    has_neighbours = all(abs(cut.key) < sys.float_info.max for cut in values.cuts)
+    return len(values.cuts) <= 1 and has_neighbours
 
 
 def _result(writer: DecisionWriter, plan: Plan) -> Any:
