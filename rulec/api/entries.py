@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rulec.api.ruleset import RuleSet
+from rulec.api.ruleset import RuleSet, target_name
 from rulec.files import FilePath
 
 
@@ -20,7 +20,7 @@ def learn(data: Any, target: str, **options: Any) -> RuleSet:
     if (keep := options.get("keep")) is not None:
         options["keep"] = (keep if isinstance(keep, RuleSet) else load(keep)).model
     request = checked_request(options)
-    summary = learn_anywhere(data, target, request)
+    summary = learn_anywhere(data, target_name(target), request)
     several = len(summary.model.decisions) > 1
     return RuleSet(summary.model, summary.decision if several else None, summary)
 

@@ -1,6 +1,6 @@
 """A model with everything that can be done with it. Each method imports only what it needs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +33,10 @@ class RuleSet:
     decision: str | None = None
     summary: "Summary | None" = field(default=None, compare=False)
 
+    def __post_init__(self) -> None:
+        if self.decision is not None:
+            self.model.decision(self.decision)  # Refuses a wrong name now, not at its first use.
+
     @property
     def classes(self) -> tuple[Value, ...]:
         """In the order of the columns of `predict_proba`."""
@@ -62,6 +66,7 @@ class RuleSet:
         from rulec.warehouse.evaluation import evaluate_anywhere
 
         options = _read_options(reading)
+        target = None if target is None else target_name(target)
         return evaluate_anywhere(self.model, data, options, target, self.decision, columns, weight)
 
     def explain(self, row: Mapping[str, Any]) -> "Explanation":
@@ -92,12 +97,18 @@ class RuleSet:
         return report_html(self.model, evaluation, self.decision)
 
     def verify(
-        self, data: Any = None, *, dialects: Sequence[str] = (), **reading: Any
+        self,
+        data: Any = None,
+        *,
+        columns: Mapping[str, str] | None = None,
+        dialects: Sequence[str] = (),
+        **reading: Any,
     ) -> "Verification":
         """Run the generated Python and SQL on edge rows and on `data`, beside the evaluator."""
         from rulec.analyze.verify.compare import verify
 
-        return verify(self.model, data, _read_options(reading), self.decision, dialects=dialects)
+        options = _read_options(reading)
+        return verify(self.model, data, options, self.decision, columns or {}, dialects)
 
     def compile(self, to: str, **options: Any) -> Any:
         """The text of a target, or bytes for a workbook. Options are those of `rulec compile`."""
@@ -146,6 +157,16 @@ class RuleSet:
         from rulec.plan.scoring import score_data
 
         return score_data(self.model, data, _read_options(reading), self.decision, columns or {})
+
+
+def target_name(target: Any) -> str:
+    """Catches the habit of passing `X, y`."""
+    if isinstance(target, Iterable) and not isinstance(target, str | tuple):
+        raise RulecError(
+            f"the target is a {type(target).__name__}, not the name of a column",
+            "put the known answers in the table and name their column, or use RuleClassifier",
+        )
+    return str(target)
 
 
 def _read_options(given: Mapping[str, Any]) -> ReadOptions:

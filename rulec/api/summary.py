@@ -54,6 +54,9 @@ class Summary:
             f"{plural(len(self.inputs), 'input')}.\n{headline(self.evaluation)}"
         )
 
+    def __repr__(self) -> str:
+        return str(self)
+
     def details(self) -> str:
         """The measurements on unseen rows, if any were asked for."""
         if self.frontier:

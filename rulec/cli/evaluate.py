@@ -48,6 +48,8 @@ def command(
 ) -> None:
     """Measure MODEL on DATA: error, confusion matrix, and each rule's cover and precision."""
     refuse_to_overwrite(output, data, None if update else model_path)
+    if update and output == "-":
+        raise RulecError("--update writes a model to a file", "name one with -o, or leave -o out")
     if update and output is None and not model_path.lower().endswith(".rules"):
         raise RulecError(
             f"rewriting {model_path} would lose its layout",

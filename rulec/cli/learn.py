@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,6 +13,7 @@ from rulec.cli.options import json_option, output_option, pairs, weight_option
 from rulec.cli.output import deliver, deliver_json, refuse_to_overwrite
 from rulec.cli.progress import showing_progress
 from rulec.data.options import ReadOptions
+from rulec.errors import Place, RulecError
 from rulec.learn.request import CHOICES, flag
 
 
@@ -21,6 +23,14 @@ def _choice(name: str, help: str) -> Callable[[Any], Any]:
 
 def _columns(name: str, help: str) -> Callable[[Any], Any]:
     return click.option(name, metavar="COL", multiple=True, help=f"{help} Repeatable.")
+
+
+def _refuse_unusable(output: str) -> None:
+    """Now, and not after the work."""
+    saved_form(output)
+    if not Path(output).parent.is_dir():
+        problem = "cannot write the file, since its folder does not exist"
+        raise RulecError(problem, "create the folder first", Place(output))
 
 
 @click.command("learn")
@@ -81,7 +91,8 @@ def command(
     """Learn rules from DATA: a file, - for standard input, or a table or query with --db."""
     refuse_to_overwrite(output, data, options["test"])
     output = None if output == "-" else output
-    saved_form(output or "")  # Refuses a wrong ending now, not after the work.
+    if output:
+        _refuse_unusable(output)
     # Standard output holds one thing: the JSON, or the rules, or else the measurements.
     show = partial(click.echo, err=as_json or output is None)
     given = {name: value for name, value in options.items() if value not in ((), {})}

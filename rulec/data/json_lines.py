@@ -16,12 +16,13 @@ from rulec.files import FilePath
 
 # Each key in order of first use, with the kinds of its values. DuckDB's own detection looks at a
 # sample, guesses the order of day and month, and takes keys that differ in case for one.
+# A row that is no object has the key NULL.
 _KEYS = """
 SELECT key, list(DISTINCT kind), bool_or(kind = 'UBIGINT' AND length(cell) > 18)
 FROM (
   SELECT unnest(keys) AS key, generate_subscripts(keys, 1) AS position,
          unnest(json_type(json, '$.*')) AS kind, unnest(json_extract_string(json, '$.*')) AS cell
-  FROM (SELECT json, json_keys(json) AS keys FROM {objects})
+  FROM (SELECT json, if(json LIKE '{%', json_keys(json), [NULL]) AS keys FROM {objects})
 ) GROUP BY key ORDER BY min(position), key
 """
 
@@ -33,11 +34,10 @@ class JsonSource(Source):
         pattern = _quoted(glob.escape(str(Path(path).absolute())))
         self._objects = f"read_json_objects({pattern}, format='auto', compression='{packing}')"
         with self._connected(name) as engine:
-            stray = f"SELECT 1 FROM {self._objects} WHERE json_type(json) <> 'OBJECT' LIMIT 1"
-            if engine.sql(stray).fetchall():
-                fix = 'write each row as an object, such as {"age": 17}'
-                raise RulecError("a row is not a JSON object", fix, Place(name))
             keys = engine.sql(_KEYS.replace("{objects}", self._objects)).fetchall()
+        if any(key is None for key, _, _ in keys):
+            fix = 'write each row as an object, such as {"age": 17}'
+            raise RulecError("a row is not a JSON object", fix, Place(name))
         if not keys:
             raise RulecError("the table is empty", "give at least one row", Place(name))
         self._types = [_sql_type(set(kinds) - {"NULL"}, huge) for _, kinds, huge in keys]

@@ -1,11 +1,19 @@
 """What a user may say about how data is to be read. Light enough for every command to import."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
 
 from rulec.errors import RulecError
 
 DATE_ORDERS = ("dmy", "mdy")
 DECIMAL_MARKS = (".", ",")
+
+
+def as_tuple(given: Any) -> tuple[Any, ...]:
+    """The values of a repeatable option, which may be given just one."""
+    return (given,) if isinstance(given, str) or not isinstance(given, Iterable) else tuple(given)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +30,7 @@ class ReadOptions:
     na: tuple[str, ...] = ()  # Cells that count as missing, in any column.
 
     def __post_init__(self) -> None:
-        markers = (self.na,) if isinstance(self.na, str) else self.na
+        markers = as_tuple(self.na)
         object.__setattr__(self, "na", tuple(str(marker).strip() for marker in markers))
         if self.separator in ("tab", "\\t"):
             object.__setattr__(self, "separator", "\t")
@@ -38,5 +46,6 @@ class ReadOptions:
             raise RulecError(f"{self.decimal!r} is not a decimal mark", "use '.' or ','")
         if self.date_order not in (None, *DATE_ORDERS):
             raise RulecError(f"{self.date_order!r} is not a date order", "use 'dmy' or 'mdy'")
-        if self.header_row is not None and self.header_row < 0:
-            raise RulecError("the header row is negative", "count from 1, or give 0 for no header")
+        if not isinstance(self.header_row, Integral | None) or (self.header_row or 0) < 0:
+            problem = f"the header row cannot be {self.header_row!r}"
+            raise RulecError(problem, "count from 1, or give 0 for no header")

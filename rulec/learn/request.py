@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, get_args
 
-from rulec.data.options import ReadOptions
+from rulec.data.options import ReadOptions, as_tuple
 from rulec.errors import RulecError, suggest
 from rulec.learn import options
 from rulec.learn.options import ALGORITHMS, Method
@@ -45,6 +45,7 @@ _NAMES: dict[type, set[str]] = {
     for group in (Method, Steering, Testing, Placement, ReadOptions)
 }
 _KNOWN = {"algorithm", "trace"}.union(*_NAMES.values())
+_SWITCHES = ("compact", "guards", "balance", "merge_case", "frontier", "in_database")
 _TREE_ONLY = (
     *("algorithm", "criterion", "categories", "prune", "confidence", "strength", "guards"),
     *("min_cases", "max_depth", "first", "trace"),
@@ -100,8 +101,10 @@ def _checked(name: str, value: Any) -> Any:
         fits, wanted = _RANGES[name]
         if not isinstance(value, Real) or not fits(value):
             raise RulecError(f"{flag(name)} cannot be {value!r}", f"give {wanted}")
+    if name in _SWITCHES and value not in (True, False):
+        raise RulecError(f"{name} cannot be {value!r}", "give True or False")
     if name in ("include", "exclude", "first"):
-        return (value,) if isinstance(value, str) else tuple(map(str, value))
+        return tuple(map(str, as_tuple(value)))
     if name in ("type", "cost") and not isinstance(value, Mapping):
         example = '{"zip": "text"}' if name == "type" else '{"fraud:fine": 20}'
         raise RulecError(f"{name} cannot be {value!r}", f"give a dict, such as {example}")

@@ -50,6 +50,9 @@ def _refuse_oversize_file(path: Path) -> None:
 
 def _draft_model(path: Path) -> Draft:
     source, suffix = str(path), path.suffix.lower()
+    if suffix == ".md":
+        problem = "a Markdown table is only for reading"
+        raise RulecError(problem, "keep the model as .rules, .xlsx or .csv", Place(source))
     if is_rule_file(path):
         return draft_rules(rule_file_text(path), source)
     _refuse_oversize_file(path)

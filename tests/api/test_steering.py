@@ -148,12 +148,26 @@ def test_rows_that_cannot_be_used_are_counted(loans, caplog):
         ({"cost": {"lend:refuze": 2}}, "did you mean 'refuse'"),
         ({"cost": {"lend:refuse": -2}}, "a number from 0"),
         ({"first": ["age"], "exclude": ["age"]}, "which is excluded"),
+        ({"compact": "no"}, "give True or False"),
+        ({"exclude": 3}, "no column '3'"),
+        ({"header_row": "2"}, "header row cannot be '2'"),
         ({"type": {"age": "float"}}, "no type 'float'"),
     ],
 )
 def test_an_option_that_cannot_apply_is_refused(loans, options, message):
     with pytest.raises(rulec.RulecError, match=message):
         rulec.learn(loans, "verdict", **options)
+
+
+def test_separate_answers_are_not_taken_for_a_name(loans):
+    for call in (rulec.learn, rulec.learn(loans, "verdict").evaluate):
+        with pytest.raises(rulec.RulecError, match="the target is a Series, not the name"):
+            call(loans, loans.verdict)
+
+
+def test_one_missing_marker_needs_no_list(loans):
+    marked, blank = (loans.assign(age=loans.age.where(loans.age > 30, x)) for x in (-999, None))
+    assert rulec.learn(marked, "verdict", na=-999) == rulec.learn(blank, "verdict")
 
 
 POLICY = """

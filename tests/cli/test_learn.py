@@ -93,3 +93,10 @@ def test_a_model_is_not_saved_under_the_name_of_code(run, golf, tmp_path):
     done = run("learn", golf, "--target", "play", "-o", tmp_path / "model.py")
     assert (done.exit_code, "rulec compile" in done.stderr) == (2, True)
     assert not (tmp_path / "model.py").exists()
+
+
+def test_updated_counts_do_not_go_to_a_file_named_dash(run, golf, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run("learn", golf, "--target", "play", "-o", "golf.rules")
+    done = run("evaluate", "golf.rules", golf, "--update", "-o", "-")
+    assert (done.exit_code, (tmp_path / "-").exists()) == (2, False)

@@ -75,6 +75,13 @@ def test_json(content, tmp_path):
     assert inferred(saved(tmp_path, content, "it's [1].data")) == CLEAN
 
 
+@pytest.mark.parametrize(
+    "content", [' {"a": 1}\r\n\t{"a": 2} \r\n', '[\n  {"a": 1},\n  {"a": 2}\n]']
+)
+def test_indented_json(content, tmp_path):
+    assert inferred(saved(tmp_path, content, "t.json")) == {"a": ("number", [1, 2])}
+
+
 def test_json_keys_and_mixed_values(tmp_path):
     rows = [{"a": 1, "A": "x", "b/c": 2**53 + 1}, {"a": "2", "0": "03/04/2026"}]
     path = saved(tmp_path, "\n".join(map(json.dumps, rows)), "t.jsonl")
@@ -138,6 +145,7 @@ def test_a_database_table_of_text_reads_as_its_csv(tmp_path):
         ("t.xlsx", b"PK\x03\x04 cut short", "cannot read the workbook"),
         ("t.jsonl", '{"a": 1}\n{"a": \n', "as JSON"),
         ("t.jsonl", "[1, 2]\n", "not a JSON object"),
+        ("t.jsonl", '{"a": 1}\n7\n', "not a JSON object"),
     ],
 )
 def test_broken_files(name, content, message, tmp_path):
