@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from rulec.data.declared import ColumnReader, fits_integer, shown
 from rulec.data.raw import Coded, Native, Raw, Unreadable
 from rulec.data.readers import CELL_FAULTS, Parsed, is_large, is_marker
+from rulec.data.serial_dates import named_as_date, notice_serials
 from rulec.data.shortcuts import matching
 from rulec.data.table import Column
 from rulec.messages import notice, plural
@@ -29,6 +30,15 @@ _VERSION = re.compile(r"\s*(\d\.\d\d?|\d\d\.\d)\.\d\d\s*")
 
 
 def infer_column(raw: Raw, reader: ColumnReader) -> Column:
+    column = _typed(raw, reader)
+    if column.type is Type.NUMBER and named_as_date(column.name):
+        known = column.values[~column.missing()]
+        if len(known):
+            notice_serials(column.name, float(known.min()), float(known.max()))
+    return column
+
+
+def _typed(raw: Raw, reader: ColumnReader) -> Column:
     if isinstance(raw, Native):
         return reader.read(raw, _native_type(raw))
     if raw.categorical:

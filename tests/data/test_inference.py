@@ -181,3 +181,10 @@ def test_many_moments_as_a_spreadsheet_saves_them(spelling):
     moments = [datetime(2026, 1, 1) + timedelta(seconds=40_007 * n) for n in range(200)]
     cells = pa.array([each.strftime(spelling) for each in moments])
     assert inferred({"x": cells})["x"] == ("datetime", moments)
+
+
+@pytest.mark.parametrize(("name", "told"), [("Start date", True), ("income", False)])
+@pytest.mark.parametrize("cells", [["46085", "", "46053"], [46085.0, None, 46053.0]])
+def test_serial_numbers_under_the_name_of_a_date_get_a_notice(name, told, cells, caplog):
+    assert inferred({name: cells})[name][0] == "number"
+    assert ("serial number for the date 2026-01-31" in caplog.text) == told

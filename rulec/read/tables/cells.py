@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from rulec.data.serial_dates import refuse_serial
 from rulec.errors import Place, RulecError
 from rulec.model import cells
 from rulec.model.table_words import ANYTHING_WORDS, MISSING_WORDS
@@ -10,7 +11,6 @@ from rulec.model.types import Type, Value
 from rulec.read.drafts import Literal
 from rulec.read.syntax.cells import NUMBER, Atom, CellCondition, Form, cell_error, parse_cell
 from rulec.read.syntax.literals import moment_value, number_value
-from rulec.read.tables.serial_dates import refuse_serial
 
 MOMENTS = (Type.DATE, Type.DATETIME)
 _QUOTED = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'

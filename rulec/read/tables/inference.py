@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from rulec.data.serial_dates import doubt_serials
 from rulec.errors import Place, RulecError
 from rulec.messages import notice
 from rulec.model.cells import name_key
@@ -11,7 +12,6 @@ from rulec.model.types import Type, Value
 from rulec.read.syntax.cells import Atom, Form, cell_error
 from rulec.read.tables.cells import LOOSE_TEST, CellReader, atoms_of
 from rulec.read.tables.layout import Column, Table
-from rulec.read.tables.serial_dates import doubt_serials
 from rulec.read.validation.values import type_holding
 
 
