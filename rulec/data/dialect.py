@@ -63,7 +63,9 @@ class Dialect:
     trim: str
     greatest: str
     careless_decimals: bool
+    cleans_cheaply: bool
     max_depth: int
+    max_swaps: int
     max_steps: int
     max_bytes: int
     raise_limits: str

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
-from rulec.emit.rule_text import Interval, holes_in, point_of
+from rulec.emit.sets import Interval, holes_in, point_of
 from rulec.model.decisions import Decision
 from rulec.model.rules import Ref
 from rulec.model.sets import Members, ValueSet

@@ -6,8 +6,8 @@ from decimal import Decimal
 from typing import Any
 
 from rulec.emit.cells import column_order, tests_text
-from rulec.emit.rule_text import comment_lines, point_of
-from rulec.emit.sql.scope import raw_values
+from rulec.emit.rule_text import comments_on
+from rulec.emit.sets import point_of, raw_values
 from rulec.emit.templates import render
 from rulec.errors import Place, RulecError
 from rulec.garbage import collector_paused
@@ -166,10 +166,9 @@ def _rule(
     for ref, width in widths.items():
         cells = entries[ref, id(rule.region[ref])] if ref in rule.region else []
         tests += cells + ["-"] * (width - len(cells))
-    comments = comment_lines([*rule.comments_above, *filter(None, [rule.comment_beside])])
     return {
         "label": OTHERWISE if is_fallback else rule.name,
-        "description": _NOT_IN_XML.sub(" ", "\n".join(it[1:].strip() for it in comments)),
+        "description": _NOT_IN_XML.sub(" ", "\n".join(it[1:].strip() for it in comments_on(rule))),
         "tests": tests,
         "outcome": map(_feel, rule.outcome),
     }

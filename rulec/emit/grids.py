@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from rulec.emit.cells import column_order, excluded_values, tests_text
 from rulec.emit.rule_text import (
-    comment_lines,
+    comments_on,
+    counts_text,
     example_phrases,
     heading_phrases,
     input_phrases,
@@ -15,7 +16,7 @@ from rulec.model import table_words as words
 from rulec.model.decisions import OTHERWISE, Decision, Model
 from rulec.model.rules import Ref, Rule
 from rulec.model.sets import ValueSet
-from rulec.model.types import Value, literal_text, value_text
+from rulec.model.types import Value, literal_text
 from rulec.model.words import FORMAT, backticked, name_text
 
 # Text that no spreadsheet would take for a number, a date or a formula, nor rulec for a test.
@@ -51,10 +52,10 @@ def decision_grid(model: Model, decision: Decision) -> DecisionGrid:
         rows.append([label, *tests, *map(_cell_value, rule.outcome)])
     header = [words.LABEL, *map(_header, refs), *map(_header, decision.answer_refs)]
     side = {
-        words.SEEN: [_counts_text(rule, inherited=False) for rule in rules],
-        words.INHERITS: [_counts_text(rule, inherited=True) for rule in rules],
+        words.SEEN: [_counts_cell(rule, inherited=False) for rule in rules],
+        words.INHERITS: [_counts_cell(rule, inherited=True) for rule in rules],
         words.SHARES: [shares_text(rule) for rule in rules],
-        words.COMMENT: [_comment(rule) for rule in rules],
+        words.COMMENT: ["\n".join(comments_on(rule)) for rule in rules],
         words.ORDER: [_test_order(rule, position) for rule in rules],
     }
     for name, column in side.items():
@@ -117,13 +118,9 @@ def _joined(earlier: str, test: str) -> str:
     return f"{earlier} and {test if stands_out else '= ' + test}"
 
 
-def _counts_text(rule: Rule, inherited: bool) -> str:
-    weights = rule.counts.weights if rule.counts and rule.counts.inherited == inherited else ()
-    return ", ".join(f"{_cell_value(label)}: {value_text(weight)}" for label, weight in weights)
-
-
-def _comment(rule: Rule) -> str:
-    return "\n".join(comment_lines([*rule.comments_above, *filter(None, [rule.comment_beside])]))
+def _counts_cell(rule: Rule, inherited: bool) -> str:
+    counts = rule.counts
+    return counts_text(counts, _cell_value) if counts and counts.inherited == inherited else ""
 
 
 def _test_order(rule: Rule, position: dict[Ref, int]) -> str:

@@ -1,14 +1,15 @@
 """A model as rule text, in the one layout that `rulec fmt` gives."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
+from rulec.emit.sets import holes_in, point_of
 from rulec.emit.templates import render
 from rulec.garbage import collector_paused
 from rulec.model.decisions import Decision, Example, Hit, Model
 from rulec.model.inputs import Domain, Input, Output, Written
-from rulec.model.rules import Ref, Rule
-from rulec.model.sets import Cut, Members, Ranges, ValueSet
+from rulec.model.rules import Counts, Ref, Rule
+from rulec.model.sets import Members, Ranges, ValueSet
 from rulec.model.types import Value, from_ordinal, literal_text, sorted_values, value_text
 from rulec.model.words import FORMAT
 from rulec.model.words import name_text as name_text
@@ -16,8 +17,6 @@ from rulec.model.words import name_text as name_text
 WIDTH = 100
 _HANG = " " * 4
 _UP_TO_A_BREAK = re.compile(r'(?:"(?:[^"\\]|\\.)*+"|`[^`]*+`|(?! or )[^,;"`])++[,;]?')
-
-Interval = tuple[Cut | None, Cut | None]
 
 
 @collector_paused()
@@ -54,20 +53,6 @@ def condition_text(ref: Ref, values: ValueSet) -> str:
     return tests[0] if len(tests) == 1 else f"({' or '.join(tests)})"
 
 
-def point_of(interval: Interval) -> Value | None:
-    """The interval's value, if it was written as just one."""
-    low, high = interval
-    return low.value if low and high and low.value == high.value else None
-
-
-def holes_in(values: Ranges) -> list[Value] | None:
-    """The known values that a set leaves out, if it leaves out only single ones."""
-    if not values.from_start or len(values.cuts) % 2:
-        return None
-    holes = [point_of(interval) for interval in (~values).intervals()]
-    return None if None in holes else [hole for hole in holes if hole is not None]
-
-
 def input_phrases(input: Input) -> list[str]:
     trimmed = " trimmed" if input.trimmed else ""
     phrases = [f"input {name_text(input.name)}: {input.type}{trimmed}{_domain(input.domain)}"]
@@ -97,9 +82,8 @@ def example_phrases(example: Example) -> list[str]:
     return [f"example {row}".rstrip(), f"gives {named}{f'[{gives}]' if example.is_list else gives}"]
 
 
-def counts_text(rule: Rule) -> str:
-    weights = rule.counts.weights if rule.counts else ()
-    return ", ".join(f"{literal_text(label)}: {value_text(weight)}" for label, weight in weights)
+def counts_text(counts: Counts, spelt: Callable[[Value | None], str] = literal_text) -> str:
+    return ", ".join(f"{spelt(label)}: {value_text(weight)}" for label, weight in counts.weights)
 
 
 def shares_text(rule: Rule) -> str:
@@ -181,7 +165,7 @@ def _decision_lines(decision: Decision, tests: dict[tuple[Ref, int], str]) -> li
         lines += _lines(rule, _rule_phrases(decision, rule, tests), "  ")
         if rule.counts and rule.counts.weights:
             word = "inherits" if rule.counts.inherited else "seen"
-            lines += _wrapped([f"{word} {counts_text(rule)}"], _HANG)
+            lines += _wrapped([f"{word} {counts_text(rule.counts)}"], _HANG)
         if rule.shares:
             lines += _wrapped([f"shares {shares_text(rule)}"], _HANG)
     return lines
@@ -201,6 +185,11 @@ def comment_lines(comments: Iterable[str], indent: str = "") -> list[str]:
     """A comment that does not start with # gets one, on each of its lines."""
     lines = (line for comment in comments for line in re.split(r"\r\n?|\n", comment))
     return [indent + (line if line.startswith("#") else f"# {line}").rstrip() for line in lines]
+
+
+def comments_on(rule: Rule) -> list[str]:
+    """The lines of the comments above a rule and beside it."""
+    return comment_lines([*rule.comments_above, *filter(None, [rule.comment_beside])])
 
 
 def _wrapped(phrases: list[str], indent: str) -> list[str]:

@@ -3,9 +3,10 @@
 import polars as pl
 import polars.selectors as cs
 
+from rulec.emit.sets import invalid_values
 from rulec.model.cells import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS
 from rulec.model.inputs import TRIMMED_CHARACTERS, Input
-from rulec.model.sets import Members, ValueSet, nothing
+from rulec.model.sets import Members, ValueSet
 from rulec.model.types import Type, Value, sorted_values, to_ordinal
 
 DTYPES: dict[Type, pl.DataType] = {
@@ -48,9 +49,7 @@ def ordinal(value: pl.Expr, type: Type) -> pl.Expr:
 
 def is_invalid(input: Input, value: pl.Expr) -> pl.Expr | None:
     """Whether a value that has been read leaves its row without an answer, if any can."""
-    outside = ~input.allowed.with_missing(True)
-    takes_else = input.has_else and not (input.required and input.else_value is None)
-    refused = (nothing(input.type) if takes_else else outside).with_missing(input.required)
+    refused = invalid_values(input)
     return holds(value, refused) if refused else None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from rulec.emit.python.layout import Brackets, Chain, Code, call, parenthesized
 from rulec.emit.python.values import literal
-from rulec.emit.rule_text import point_of
+from rulec.emit.sets import point_of
 from rulec.model.sets import Cut, Members, Ranges, ValueSet
 from rulec.model.types import Type, Value, sorted_values
 

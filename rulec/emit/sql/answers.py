@@ -9,8 +9,9 @@ from rulec.emit.sql.collected import collected
 from rulec.emit.sql.layout import BREAK
 from rulec.emit.sql.operands import Operand, read_answer
 from rulec.emit.sql.parts import Kind, Part
-from rulec.emit.sql.scope import Scope, Steps
+from rulec.emit.sql.scope import Scope
 from rulec.emit.sql.search import Search
+from rulec.emit.sql.steps import Steps
 from rulec.emit.sql.votes import voted
 from rulec.model.decisions import Decision, Model
 from rulec.model.rules import Ref
@@ -56,9 +57,10 @@ class Answers:
         body = _part_sql(self._search, part)
         if body == NULL and part.kind is not Kind.RULE:
             return self._typed(NULL, type)
-        return self._whole(
+        whole = self._whole(
             self._typed(body, type), lambda name: self._search.literal(part.if_invalid(name), type)
         )
+        return self._cheap_to_plan(whole, type)
 
     def shared(self, parts: Sequence[Part], name: str) -> tuple[str, list[str]] | None:
         """What a SELECT can find once for all the parts, and each part given that as `name`."""
@@ -92,7 +94,8 @@ class Answers:
 
     def position(self) -> str:
         found = self._search.first(lambda index: str(self._positions[index]))
-        return self._whole(found, lambda name: str(self._positions[name]))
+        whole = self._whole(found, lambda name: str(self._positions[name]))
+        return self._cheap_to_plan(whole, Type.INTEGER)
 
     def by_position(self, part: Part) -> list[Value | None]:
         return [self._value(part, each) for each in self._positions]
@@ -111,8 +114,12 @@ class Answers:
 
     def _whole(self, body: str, if_invalid: Callable[[str], str]) -> str:
         whens = [(test, if_invalid(name)) for name, test in self._invalid.items()]
-        sql = case(whens, self._earlier.around(body))
-        return self.dialect.long_expression.format(sql=sql) if len(sql) > _LONG_EXPRESSION else sql
+        return case(whens, self._earlier.around(body))
+
+    def _cheap_to_plan(self, sql: str, type: Type) -> str:
+        if len(sql) <= _LONG_EXPRESSION:
+            return sql
+        return self.dialect.long_expression.format(sql=sql, null=self.dialect.literal(None, type))
 
     def _typed(self, sql: str, type: Type) -> str:
         return self.dialect.literal(None, type) if sql == NULL else sql

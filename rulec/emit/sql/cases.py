@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from rulec.emit.sql.layout import BREAK, indented
 from rulec.emit.sql.operands import ALWAYS
-from rulec.emit.sql.scope import Present, Scope
-from rulec.plan.nodes import Choice, Gate, Leaf, Plan
+from rulec.emit.sql.scope import RuledOut, Scope
+from rulec.model.rules import Condition
+from rulec.plan.nodes import Arm, Choice, Gate, Plan
 
 NULL = "NULL"
 
@@ -19,21 +20,32 @@ def plan_case(
 ) -> str:
     """`leaf` gives the SQL for a rule's index. Unless `readable`, needless WHENs go."""
 
-    def written(plan: Plan, present: Present) -> str:
+    def written(plan: Plan, ruled_out: RuledOut, swaps: int) -> str:
         whens = []
         while isinstance(plan, Choice):
-            for arm in plan.arms:
-                test, inside = scope.holds(arm.conditions, present, readable)
-                whens.append((test, written(arm.then, inside)))
-                present = scope.present_if_not(arm.conditions, present)
-            plan = plan.otherwise
-        assert isinstance(plan, Leaf)
+            choice, plan = plan, plan.otherwise
+            for at, arm in enumerate(choice.arms):
+                lone = len(arm.conditions) == 1
+                if swaps and lone and scope.lets_missing(arm.conditions[0], ruled_out):
+                    plan, swaps = _swapped(choice, at), swaps - 1
+                    break
+                test, inside = scope.holds(arm.conditions, ruled_out, readable)
+                whens.append((test, written(arm.then, inside, swaps)))
+                ruled_out = scope.failed(arm.conditions, ruled_out)
         otherwise = leaf(plan.rule)
         while not readable and whens and whens[-1][1] == otherwise:
             whens.pop()
         return case(whens, otherwise)
 
-    return written(plan, scope.required)
+    return written(plan, scope.at_start, 0 if readable else scope.dialect.max_swaps)
+
+
+def _swapped(choice: Choice, at: int) -> Choice:
+    """A choice from one arm on, with that arm's test turned around and the rest nested under it."""
+    arm, *rest = choice.arms[at:]
+    [test] = arm.conditions
+    opposite = Condition(test.ref, ~test.values)
+    return Choice((Arm((opposite,), Choice(tuple(rest), choice.otherwise)),), arm.then)
 
 
 class Term(NamedTuple):
@@ -55,7 +67,7 @@ def gate_terms(
     combine: Callable[[Sequence[str]], str],
     neutral: str,
     weights: Sequence[Sequence[str]] = (),
-    present: Present | None = None,
+    ruled_out: RuledOut | None = None,
 ) -> list[Term]:
     """A term for each gate: what its rules' leaves, each times its `weights`, combine to.
 
@@ -63,7 +75,7 @@ def gate_terms(
     """
     terms = []
     for gate in gates:
-        test, inside = scope.holds(gate.conditions, present or scope.required)
+        test, inside = scope.holds(gate.conditions, ruled_out or scope.at_start)
         if isinstance(gate.then, int):
             if (own := leaf(gate.then)) is not None:
                 terms.append(Term(test, weights[gate.then] if weights else (), own))

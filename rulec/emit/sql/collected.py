@@ -7,8 +7,8 @@ from typing import Any
 from rulec.emit.sql.cases import NULL, case, gate_terms
 from rulec.emit.sql.layout import BREAK
 from rulec.emit.sql.parts import Kind, Part
-from rulec.emit.sql.scope import Steps
 from rulec.emit.sql.search import Search
+from rulec.emit.sql.steps import Steps
 from rulec.errors import RulecError
 from rulec.model.decisions import Hit
 from rulec.model.types import INT64_MAX, INT64_MIN, Type

@@ -5,8 +5,8 @@ from dataclasses import replace
 from rulec.data.dialect import folded
 from rulec.emit.sql.cases import NULL, case, inline_case
 from rulec.emit.sql.parts import Kind, Part
-from rulec.emit.sql.scope import Steps
 from rulec.emit.sql.search import Search
+from rulec.emit.sql.steps import Steps
 from rulec.model.rules import TIE, Condition, Ref, Rule
 from rulec.model.sets import only_missing
 from rulec.model.types import Type, Value
@@ -90,7 +90,7 @@ def _missing_flags(search: Search, steps: Steps) -> dict[Ref, str]:
     scope, flags = search.scope, {}
     for name in {name: 0 for rule in search.decision.rules for name, _ in voting_shares(rule)}:
         missing = Condition(Ref(name), only_missing(search.model.type_of(Ref(name))))
-        flags[Ref(name)] = inline_case(scope.holds([missing], scope.required)[0], "1", "0")
+        flags[Ref(name)] = inline_case(scope.holds([missing], scope.at_start)[0], "1", "0")
     names = steps.name(list(flags.values()), [Type.INTEGER] * len(flags)) if flags else []
     return dict(zip(flags, names, strict=True))
 

@@ -1,11 +1,18 @@
 """SQL that is made without a database must be right on the columns that people really have."""
 
+import random
+
 import pytest
 
+from rulec.analyze.edge_rows import edge_rows
+from rulec.analyze.verify.replies import table_replies
+from rulec.data.database import connect
 from rulec.emit.sql import emit_sql
 from rulec.errors import RulecError
+from rulec.model.types import Type
 from rulec.read.rule_text import parse_rules
-from tests.engines import on
+from tests.engines import disagreements, on
+from tests.random_models import random_model
 
 TYPE_NAMES = {
     "float": {"postgres": "real", "clickhouse": "Float32"},
@@ -78,6 +85,52 @@ def test_numbers_held_as_text(engine, type):
     assert found == ["low", "high", "high", "low", "none", "none", "none"]
 
 
+@pytest.mark.parametrize("fitted", [False, True])
+@pytest.mark.parametrize("threshold", [-10, 10])
+def test_infinity_held_as_text(engine, threshold, fitted):
+    cells = ["'inf'", "'+Inf'", "'Infinity'", "'-inf'", "'-INFINITY'", "'nan'"]
+    found = answers(engine, sides("number", threshold), "text", cells, fitted)
+    assert found == ["high", "high", "high", "low", "low", "none"]
+
+
+@on("sqlite", "mysql")
+def test_random_models_on_text_that_holds_infinities(engine):
+    """What one test has ruled out is left out of the next, so every order of tests matters."""
+    words = ["inf", "-inf", " Infinity", " -Inf ", "", "NA", None]
+    for seed in range(60):
+        rng = random.Random(seed)
+        model = random_model(rng, types=(Type.NUMBER,), max_rules=60 if seed % 2 else 8)
+        rows = [
+            {name: rng.choice(words) if rng.random() < 0.4 else cell for name, cell in row.items()}
+            for row in edge_rows(model, limit=100)
+        ]
+        assert disagreements(model, rows, replies_on_text(engine, model, rows)) == [], seed
+
+
+def replies_on_text(engine, model, rows):
+    names = [each.name for each in model.inputs_of(model.decision())]
+    cells = (
+        ", ".join(["0", *("NULL" if row[name] is None else f"'{row[name]}'" for name in names)])
+        for row in rows
+    )
+    table = engine.table(
+        ", ".join(["id INT", *(f"c{at} TEXT" for at in range(len(names)))]), *cells
+    )
+    mapped = {name: f"c{at}" for at, name in enumerate(names)}
+    with connect(engine.url) as database:
+        batches = table_replies(database, model, model.decision(), table, mapped, None)
+        return [reply for _, replies in batches for reply in replies]
+
+
+@pytest.mark.parametrize(("type", "fitted"), [("date", True), ("datetime", True), ("date", False)])
+def test_blanks_among_dates_held_as_text(engine, type, fitted):
+    fitted = fitted or engine.name not in ("sqlite", "mysql")
+    threshold = "2027-01-15" if type == "date" else "2027-01-15T00:00:00"
+    cells = ["'2027-01-01'", "'2027-02-01'", "''", "'NA'"]
+    found = answers(engine, sides(type, threshold), "text", cells, fitted)
+    assert found == ["low", "high", "none", "none"]
+
+
 def test_empty_text_is_missing(engine):
     rules = 'input x: text decision d: text if x != "a" then "other" if x is missing then "none"'
     assert answers(engine, rules, "text", ["''", "' '", "NULL"]) == ["none", "other", "none"]
@@ -113,11 +166,12 @@ def test_codes_held_as_integers_are_compared_as_text(engine):
         ("BOOLEAN", ["TRUE", "FALSE", "NULL"]),
         ("SMALLINT", [1, 0, "NULL"]),
         ("text", ["'True'", "'FALSE'", "''"]),
+        ("text", ["'Yes'", "'n'", "'NA'"]),
     ],
 )
 def test_booleans(engine, kind, cells):
     rules = 'input x: boolean decision d: text if x = true then "yes" if x = false then "no"'
-    fitted = kind == "text" and engine.name in ("duckdb", "clickhouse", "spark")
+    fitted = kind == "text" and engine.name not in ("sqlite", "mysql")
     assert answers(engine, rules, kind, cells, fitted) == ["yes", "no", None]
 
 
@@ -159,10 +213,20 @@ def test_a_column_that_cannot_hold_the_input_is_refused(engine):
 
 
 @on("sqlite", "mysql")
-@pytest.mark.parametrize(("type", "threshold"), [("number", 1), ("date", "2027-01-01")])
-def test_fitting_refuses_text_that_would_pass_for_missing(engine, type, threshold):
-    with pytest.raises(RulecError, match="cannot read 'soon' in column 'x'"):
-        answers(engine, sides(type, threshold), "text", ["''", "'NA'", "'soon'"], fitted=True)
+@pytest.mark.parametrize(
+    ("type", "cell", "message"),
+    [
+        ("number", "soon", "column 'x': 'soon' is not a number"),
+        ("number", "$50", r"would misread '\$50' in column 'x'"),
+        ("number", "1,234.5", "would misread '1,234.5' in column 'x'"),
+        ("integer", "10.4", "column 'x': '10.4' is not a 64-bit whole number"),
+        ("date", "31.01.2027", "would misread '31.01.2027' in column 'x'"),
+    ],
+)
+def test_fitting_refuses_text_that_the_engine_would_misread(engine, type, cell, message):
+    rules = sides(type, "2027-01-01" if type == "date" else 1)
+    with pytest.raises(RulecError, match=message):
+        answers(engine, rules, "text", ["''", "'NA'", f"'{cell}'"], fitted=True)
 
 
 @on("sqlite", "duckdb", "postgres", "mysql", "clickhouse")
