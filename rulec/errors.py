@@ -1,11 +1,10 @@
 """The one shape that every fault in a user's input takes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(NamedTuple):
     """Where something stands: a file, a line and column in it, or a sheet's cell."""
 
     source: str

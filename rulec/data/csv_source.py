@@ -95,7 +95,8 @@ class CsvSource(Source):
                 csv.ReadOptions(block_size=_BLOCK_BYTES, skip_rows=lines_above, column_names=names),
                 csv.ParseOptions(
                     delimiter=self.separator,
-                    newlines_in_values=True,
+                    # Looking for these doubles the time, and a file that has one is irregular.
+                    newlines_in_values=path is self._copy,
                     ignore_empty_lines=len(names) > 1,
                 ),
                 csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),

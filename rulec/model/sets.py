@@ -11,7 +11,6 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import field
 from functools import cache
-from itertools import groupby
 from typing import Self
 
 from rulec.model.immutable import immutable
@@ -114,19 +113,17 @@ class Ranges(_Algebra):
 
     def _combine(self, other: "ValueSet", logic: Logic) -> "Ranges":
         assert isinstance(other, Ranges)
-        inside = [self.from_start, other.from_start]
-        from_start = state = logic(*inside)
-        flips = sorted(
-            (cut.key, side, cut) for side, each in enumerate((self, other)) for cut in each.cuts
-        )
+        mine = {cut.key: cut for cut in self.cuts}
+        theirs = {cut.key: cut for cut in other.cuts}
+        in_mine, in_theirs = self.from_start, other.from_start
+        from_start = inside = logic(in_mine, in_theirs)
         cuts = []
-        for _, group in groupby(flips, key=operator.itemgetter(0)):
-            together = list(group)
-            for _, side, _ in together:
-                inside[side] = not inside[side]
-            if logic(*inside) != state:
-                state = not state
-                cuts.append(together[0][2])
+        for key, cut in sorted((theirs | mine).items()):
+            in_mine ^= key in mine
+            in_theirs ^= key in theirs
+            if logic(in_mine, in_theirs) != inside:
+                inside = not inside
+                cuts.append(cut)
         return Ranges(self.type, from_start, tuple(cuts), logic(self.missing, other.missing))
 
 

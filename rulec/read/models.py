@@ -83,7 +83,7 @@ def notice_impossible(model: Model) -> None:
     each_holds = all(test.values & model.possible(test.ref) for test in distinct.values())
     found = []
     for rule in rules:
-        if each_holds and len({test.ref for test in rule.conditions}) == len(rule.conditions):
+        if each_holds and len(rule.region) == len(rule.conditions):
             continue
         region: dict[Ref, ValueSet] = {}
         for test in rule.conditions:

@@ -21,10 +21,10 @@ from rulec.read.drafts import (
     RuleDraft,
 )
 from rulec.read.syntax.literals import moment_value, number_value, string_value
-from rulec.read.syntax.repeats import Repeat
 from rulec.read.syntax.words import Word
 
 Parts = list[Any]
+Conclusion = tuple[list[Literal], CountsDraft | None, list[tuple[Name, Literal]]]
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 _CONSTANTS = {"TRUE": True, "FALSE": False, "MISSING": None}
 _READERS = {"NUMBER": number_value, "STRING": string_value, "MOMENT": moment_value}
@@ -37,7 +37,7 @@ def _literal(word: Word) -> Literal:
     return Literal(_READERS[word.type](word.text, place), place)
 
 
-def _name(word: Word) -> Name:
+def name_of(word: Word) -> Name:
     return Name(unticked(word.text), word.place)
 
 
@@ -45,8 +45,8 @@ def _weights(parts: Parts) -> list[tuple[Any, Literal]]:
     return list(zip(parts[::2], map(_literal, parts[1::2]), strict=True))
 
 
-def _test(ref: tuple[Name, Name | None], *comparisons: Comparison) -> ConditionDraft:
-    return ConditionDraft(*ref, (comparisons,), ref[0].place)
+def _test(ref: tuple[Name, Name | None], comparison: Comparison) -> ConditionDraft:
+    return ConditionDraft(*ref, ((comparison,),), ref[0].place)
 
 
 def _subject(test: ConditionDraft) -> str:
@@ -54,7 +54,7 @@ def _subject(test: ConditionDraft) -> str:
 
 
 class DraftBuilder(Transformer[Any, Any]):
-    start = values = outputs = list
+    start = values = outputs = conditions = list
     set = ref = tuple
 
     def format(self, parts: Parts) -> FormatDraft:
@@ -65,7 +65,7 @@ class DraftBuilder(Transformer[Any, Any]):
         required = isinstance(absent, Word)
         default = None if required else absent
         return InputDraft(
-            name, _name(type), bool(trimmed), domain, else_value, required, default,
+            name, name_of(type), bool(trimmed), domain, else_value, required, default,
             place=word.place,
         )  # fmt: skip
 
@@ -76,9 +76,9 @@ class DraftBuilder(Transformer[Any, Any]):
         return DecisionDraft(name, outputs, policy, place=word.place)
 
     def rule(self, parts: Parts) -> RuleDraft:
-        conditions, outcome, counts, shares = parts[-4:]
+        conditions, (outcome, counts, shares) = parts[-2:]
         name = parts[1] if parts[0].type == "RULE" else None
-        return RuleDraft(conditions, outcome, name, counts, shares or [], place=parts[0].place)
+        return RuleDraft(conditions, outcome, name, counts, shares, place=parts[0].place)
 
     def fallback(self, parts: Parts) -> RuleDraft:
         return RuleDraft([], parts[1], counts=parts[2], is_fallback=True, place=parts[0].place)
@@ -88,10 +88,10 @@ class DraftBuilder(Transformer[Any, Any]):
         return ExampleDraft(row or [], gives, is_list, next(iter(named), None), place=word.place)
 
     def lone_output(self, parts: Parts) -> tuple[Name, DomainDraft | None]:
-        return _name(parts[0]), parts[1]
+        return name_of(parts[0]), parts[1]
 
     def output(self, parts: Parts) -> OutputDraft:
-        return OutputDraft(parts[0], _name(parts[1]), parts[2])
+        return OutputDraft(parts[0], name_of(parts[1]), parts[2])
 
     def policy(self, parts: Parts) -> Name:
         return Name(" ".join(word.text for word in parts), parts[0].place)
@@ -108,11 +108,14 @@ class DraftBuilder(Transformer[Any, Any]):
     def always(self, parts: Parts) -> list[ConditionDraft]:
         return []
 
-    def conditions(self, parts: Parts) -> list[ConditionDraft]:
-        return [it for each in parts for it in (each.earlier if type(each) is Repeat else (each,))]
+    def conclusion(self, parts: Parts) -> Conclusion:
+        outcome, counts, shares = parts
+        return outcome, counts, shares or []
 
     def condition(self, parts: Parts) -> ConditionDraft:
         first: ConditionDraft = parts[0]
+        if len(parts) == 1:
+            return first
         options = [*first.options]
         for test in parts[1:]:
             if isinstance(test, Word):
@@ -126,7 +129,7 @@ class DraftBuilder(Transformer[Any, Any]):
                     "write a rule for each",
                     test.place,
                 )
-        return first if len(parts) == 1 else first._replace(options=tuple(options))
+        return first._replace(options=tuple(options))
 
     def comparison(self, parts: Parts) -> ConditionDraft:
         ref, op, literal = parts
@@ -137,7 +140,7 @@ class DraftBuilder(Transformer[Any, Any]):
         comparisons = [Comparison(_MIRRORED[low_op.text], (low,), low_op.place)]
         if high_op:
             comparisons.append(Comparison(high_op.text, (high,), high_op.place))
-        return _test(ref, *comparisons)._replace(place=low.place)
+        return ConditionDraft(*ref, (tuple(comparisons),), low.place)
 
     def membership(self, parts: Parts) -> ConditionDraft:
         ref, negated, literals = parts
@@ -168,4 +171,4 @@ class DraftBuilder(Transformer[Any, Any]):
         return _literal(parts[0])
 
     def name(self, parts: Parts) -> Name:
-        return _name(parts[0])
+        return name_of(parts[0])

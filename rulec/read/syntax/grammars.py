@@ -1,6 +1,7 @@
 """Loading the parsers of grammars/."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
@@ -9,15 +10,20 @@ from typing import Any
 from lark import Lark, Transformer
 
 
-def load_grammar(name: str, builder: Transformer[Any, Any], lexer: str) -> Lark:
+def load_grammar(
+    name: str, builder: Transformer[Any, Any], lexer: str, starts: Sequence[str] = ("start",)
+) -> Lark:
     """Building the tables would double a command's start-up, so lark keeps them.
 
     They lie with the package's compiled modules, where only those who can change its code can
     write. lark checks them against the grammar and its own version, and does without on failure.
     """
     grammar = Path(str(files("rulec.grammars"))) / f"{name}.lark"
-    kept = grammar.parent / "__pycache__" / f"{name}.{sys.implementation.cache_tag}.tables"
+    python = sys.implementation.cache_tag
+    kept = grammar.parent / "__pycache__" / f"{name}.{starts[0]}.{python}.tables"
     with suppress(OSError):
         kept.parent.mkdir(exist_ok=True)
     text = grammar.read_text(encoding="utf-8")
-    return Lark(text, parser="lalr", lexer=lexer, transformer=builder, cache=str(kept))
+    return Lark(
+        text, parser="lalr", lexer=lexer, start=[*starts], transformer=builder, cache=str(kept)
+    )

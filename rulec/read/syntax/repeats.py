@@ -1,57 +1,94 @@
-"""Parsing a condition only once, however many rules of a large file repeat it.
+"""Parsing each condition and conclusion only once, however many rules of a large file repeat it.
 
 The paths of a tree share nearly all their tests. A repeat keeps the place of its first
 occurrence, which is where a fault in it is reported.
+
+Cutting a rule into pieces is only a guess. It stands if the grammar accepts every piece, and
+otherwise the rule is read word by word, as in a small file.
 """
 
-from itertools import pairwise, takewhile
+import re
+from functools import cache
+from typing import Any
 
+from lark import Lark
+from lark.exceptions import UnexpectedToken
+
+from rulec.errors import RulecError
 from rulec.read.drafts import ConditionDraft, RuleDraft
-from rulec.read.syntax.words import Word
+from rulec.read.syntax.builder import Conclusion, DraftBuilder, name_of
+from rulec.read.syntax.grammars import load_grammar
+from rulec.read.syntax.words import Lexicon, Text, Word
 
 LARGE_TEXT = 50_000
-_LONGEST_RULE = 8_000
+_LONGEST_RULE = 50_000
+_HEAD = re.compile(r"(?:rule (\w+|`[^`]+`): )?if ")
 _AND, _THEN = " and ", " then "
+_NEXT_RULE = re.compile(r"\n *(?:rule |if |#)")
 
 
-class Repeat(Word):
-    """The text of one or more conditions that have been parsed before."""
-
-    __slots__ = ("earlier",)
-    earlier: list[ConditionDraft]
+@cache
+def _pieces_grammar() -> Lark:
+    """Apart from the main parser, whose states would otherwise allow a text to end in a rule."""
+    return load_grammar("rules", DraftBuilder(), "basic", ("condition", "conclusion"))
 
 
 class Repeats:
-    def __init__(self) -> None:
-        self.parsed: dict[str, ConditionDraft] = {}
+    def __init__(self, origin: Text, lexicon: Lexicon) -> None:
+        self.origin, self.lexicon = origin, lexicon
+        self.conditions: dict[str, ConditionDraft] = {}
+        self.conclusions: dict[str, Conclusion] = {}  # They hold for one decision only.
 
-    def after(self, word: Word) -> Repeat | None:
-        """Splitting at `and` is only a guess: a piece counts if that very text has been parsed."""
-        text, start = word.origin.text, word.end
-        stop = text.find(_THEN, start, start + _LONGEST_RULE)
-        pieces = text[start:stop].split(_AND) if stop > 0 else []
-        found = takewhile(bool, map(self.parsed.get, map(str.strip, pieces)))
-        if not (earlier := list(filter(None, found))):
+    def rule_at(self, first: Word) -> tuple[RuleDraft, int] | None:
+        """The rule that starts with this word, and where it ends."""
+        text, limit = self.origin.text, first.start + _LONGEST_RULE
+        head = _HEAD.match(text, first.start)
+        if not head or (then := text.find(_THEN, head.end(), limit)) < 0:
             return None
-        end = start + len(_AND.join(pieces[: len(earlier)]))
-        repeat = Repeat("REPEATED", "", start, end, word.origin)
-        repeat.earlier = earlier
-        return repeat
+        if not (following := _NEXT_RULE.search(text, then, limit)):
+            return None
+        name = self.lexicon.word_at(self.origin, head.start(1)) if head[1] else None
+        if name and name.type not in ("NAME", "QUOTED_NAME"):
+            return None
+        start = then + len(_THEN)
+        written = text[start : following.start()].rstrip()
+        try:
+            conditions = self._conditions(head.end(), then)
+            if written not in self.conclusions:
+                self.conclusions[written] = self._parsed("conclusion", start, start + len(written))
+        except (UnexpectedToken, RulecError):
+            return None
+        # Two tests of one input may contradict each other, in this rule and in no other.
+        if len({each.name.text for each in conditions}) < len(conditions):
+            return None
+        outcome, counts, shares = self.conclusions[written]
+        rule = RuleDraft(
+            conditions, outcome, name_of(name) if name else None, counts, shares, place=first.place
+        )
+        return rule, start + len(written)
 
-    def remember(self, rule: RuleDraft, words: list[Word]) -> None:
-        edges = [i for i, word in enumerate(words) if word.type in ("IF", "_AND", "_THEN")]
-        index = 0
-        for before, after in pairwise(edges):
-            first, last = words[before + 1], words[after - 1]
-            if isinstance(first, Repeat):
-                index += len(first.earlier)
-                continue
-            text = first.origin.text[first.start : last.end]
-            if "#" not in text:  # A repeat would lose a comment inside it.
-                self.parsed[text] = rule.conditions[index]
-            index += 1
+    def _conditions(self, start: int, end: int) -> list[ConditionDraft]:
+        conditions = []
+        pieces = iter(self.origin.text[start:end].split(_AND))
+        for piece in pieces:
+            if (condition := self.conditions.get(piece.rstrip())) is None:
+                while piece.count('"') % 2 and (rest := next(pieces, None)) is not None:
+                    piece += _AND + rest  # That `and` was in a text.
+                written = piece.rstrip()
+                condition = self.conditions.get(written) or self._parsed(
+                    "condition", start, start + len(written)
+                )
+                self.conditions[written] = condition
+            conditions.append(condition)
+            start += len(piece) + len(_AND)
+        return conditions
 
-
-def needs_own_places(rule: RuleDraft) -> bool:
-    """Two tests of one input may contradict each other, in this rule and in no other."""
-    return len({each.name.text for each in rule.conditions}) < len(rule.conditions)
+    def _parsed(self, symbol: str, start: int, end: int) -> Any:
+        parser: Any = _pieces_grammar().parse_interactive(start=symbol)
+        feed = parser.parser_state.feed_token
+        while start < end:
+            feed(word := self.lexicon.word_at(self.origin, start))
+            start = word.end
+        if start > end:
+            raise RulecError("a word runs over the end of the piece")
+        return feed(Word("$END", "", end, end, self.origin), True)

@@ -9,15 +9,14 @@ from lark.exceptions import UnexpectedToken
 
 from rulec.errors import ManyErrors, RulecError
 from rulec.model.words import STATEMENT_WORDS, unticked
-from rulec.read.drafts import DecisionDraft, Draft, RuleDraft, Statement
-from rulec.read.syntax.builder import DraftBuilder
+from rulec.read.drafts import DecisionDraft, Draft, Statement
+from rulec.read.syntax.builder import DraftBuilder, name_of
 from rulec.read.syntax.grammars import load_grammar
 from rulec.read.syntax.mistakes import repair, unexpected
-from rulec.read.syntax.repeats import LARGE_TEXT, Repeats, needs_own_places
+from rulec.read.syntax.repeats import LARGE_TEXT, Repeats
 from rulec.read.syntax.words import Lexicon, Text, Word
 
 _STARTS = {word.upper() for word in STATEMENT_WORDS} | {"END"}
-_BEFORE_CONDITION = ("IF", "_AND")
 
 
 @cache
@@ -38,7 +37,7 @@ class StatementReader:
         self.origin = origin
         self.draft = draft
         self.grammar, self.lexicon = _language()
-        self.repeats = Repeats() if len(origin.text) > LARGE_TEXT else None
+        self.repeats = Repeats(origin, self.lexicon) if len(origin.text) > LARGE_TEXT else None
         self.comments: list[Word] = []
         self.word = self._word_from(0)
 
@@ -47,7 +46,7 @@ class StatementReader:
         while self.word.type != "END":
             words: list[Word] = []
             try:
-                statement = self._statement(words, self.repeats)
+                statement = self._repeating_rule(words) or self._statement(words)
             except ManyErrors:
                 raise
             except RulecError as error:
@@ -65,32 +64,37 @@ class StatementReader:
             word = self.lexicon.word_at(self.origin, word.end)
         return word
 
-    def _statement(self, words: list[Word], repeats: Repeats | None) -> Statement:
+    def _statement(self, words: list[Word]) -> Statement:
         parser: Any = self.grammar.parse_interactive()
         feed = parser.parser_state.feed_token
-        faults = len(self.draft.faults.errors)
         while True:
             word = self.word
             try:
                 if words and word.type in _STARTS and "$END" in parser.choices():
                     statement: Statement = parser.feed_eof()[0]
-                    break
+                    return statement
                 feed(word)
             except UnexpectedToken:
                 self._recover(word, words, parser.accepts())
                 continue
             words.append(word)
-            repeat = repeats and word.type in _BEFORE_CONDITION and repeats.after(word)
-            self.word = repeat or self._word_from(word.end)
-        if repeats and isinstance(statement, RuleDraft) and statement.conditions:
-            if needs_own_places(statement):
-                self.comments = [each for each in self.comments if each.start < words[0].start]
-                self.word = words[0]
-                words.clear()
-                return self._statement(words, None)
-            if faults == len(self.draft.faults.errors):
-                repeats.remember(statement, words)
-        return statement
+            self.word = self._word_from(word.end)
+
+    def _repeating_rule(self, words: list[Word]) -> Statement | None:
+        """In a large file, the rule that starts here, if it can be read in pieces."""
+        if not self.repeats:
+            return None
+        if self.word.type == "DECISION":
+            self.repeats.conclusions.clear()
+        if not (found := self.repeats.rule_at(self.word)):
+            return None
+        (rule, end), comments = found, len(self.comments)
+        if (following := self._word_from(end)).type not in _STARTS:  # It goes on after a comment.
+            del self.comments[comments:]
+            return None
+        words.append(Word("RULE", "", self.word.start, end, self.origin))
+        self.word = following
+        return rule
 
     def _recover(self, word: Word, before: list[Word], expected: set[str]) -> None:
         repaired = repair(word, before, expected, self.lexicon)
@@ -107,7 +111,7 @@ class StatementReader:
                 name = self.lexicon.word_at(self.origin, first.end)
             self.draft.unreadable.add(unticked(name.text))
         if first.type == "DECISION" or (first.type == "NAME" and not self.draft.decisions):
-            yield DecisionDraft(DraftBuilder().name([name]), [], place=first.place)
+            yield DecisionDraft(name_of(name), [], place=first.place)
         last = words[-1] if words else self.word
         while self.word.type != "END" and not (
             self.word.type in _STARTS and last.breaks_before(self.word)

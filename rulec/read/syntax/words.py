@@ -3,6 +3,8 @@
 import re
 from bisect import bisect_right
 from functools import cached_property
+from io import StringIO
+from itertools import accumulate
 
 from lark import Lark
 
@@ -27,16 +29,17 @@ class Text:
 
     @cached_property
     def _lines(self) -> tuple[list[int], list[str]]:
-        starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", self.text))]
-        return starts, re.split(r"\r\n?|\n", self.text)
+        lines = StringIO(self.text, newline="").readlines()
+        if not lines or lines[-1].endswith(("\r", "\n")):
+            lines.append("")
+        return [0, *accumulate(map(len, lines[:-1]))], [line.rstrip("\r\n") for line in lines]
 
     def place(self, offset: int) -> Place:
-        starts, lines = self._lines
-        line = bisect_right(starts, offset)
-        column = offset - starts[line - 1] + 1
         if self.in_cell:
             return Place(self.source)
-        return Place(self.source, line, column, lines[line - 1])
+        starts, lines = self._lines
+        line = bisect_right(starts, offset)
+        return Place(self.source, line, offset - starts[line - 1] + 1, lines[line - 1])
 
 
 class Word:

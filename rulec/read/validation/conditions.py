@@ -34,10 +34,8 @@ class Scope:
 
     def conditions(self, drafts: list[ConditionDraft]) -> tuple[Condition, ...]:
         """What is written alike is checked once: the very same draft, or the same options."""
-        conditions: list[Condition] = []
-        for draft in drafts:
-            conditions += self._first.get(id(draft)) or self._conditions(draft)
-        return tuple(conditions)
+        first = self._first.get
+        return tuple([it for each in drafts for it in first(id(each)) or self._conditions(each)])
 
     def ref(self, name: Name, output: Name | None = None) -> Ref | None:
         """What the names stand for, or None if its declaration already has an error."""

@@ -51,14 +51,21 @@ def with_rules(decision: Decision, drafts: list[RuleDraft], scope: Scope) -> Dec
     slots = [Slot.of(each.name, each.type, each.domain) for each in decision.outputs]
     rules: list[Rule] = []
     otherwise = None
+    checked: dict[int, tuple[Outcome, Counts | None]] = {}  # Rules that end alike share a draft.
     for draft in drafts:
         conditions = scope.conditions(draft.conditions)
         with faults:
+            if id(draft.outcome) not in checked:
+                checked[id(draft.outcome)] = (
+                    checked_outcome(draft.outcome, slots, draft.place),
+                    _counts(draft.counts, slots) if draft.counts else None,
+                )
+            outcome, counts = checked[id(draft.outcome)]
             rule = Rule(
                 conditions,
-                checked_outcome(draft.outcome, slots, draft.place),
+                outcome,
                 draft.name.text if draft.name else None,
-                _counts(draft.counts, slots) if draft.counts else None,
+                counts,
                 _shares(draft, decision, scope) if draft.shares else (),
                 **written(draft),
             )
