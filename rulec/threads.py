@@ -1,8 +1,10 @@
 """Spreading work over threads. Kernels release the GIL, so plain threads run side by side."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -18,17 +20,23 @@ def thread_count(asked: int | None, cells: int) -> int:
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
-    """The caller is one of the threads, so no work waits for another to be woken."""
+    """The caller is one of the threads, so no work waits for another to be woken.
+
+    If several items fail, the error is that of the first, as it would be in one thread.
+    """
     if threads == 1:
         return [work(item) for item in items]
     listed = list(items)
     waiting = enumerate(listed)
     results: dict[int, Result] = {}
+    errors: dict[int, Exception] = {}
 
     def take_turns() -> None:
         try:
             for index, item in waiting:
                 results[index] = work(item)
+        except Exception as error:
+            errors[index] = error
         finally:
             list(waiting)  # After a failure or an interrupt, the others stop too.
 
@@ -37,4 +45,27 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: i
         take_turns()
         for other in others:
             other.result()
+    if errors:
+        raise errors[min(errors)]
     return [results[index] for index in range(len(results))]
+
+
+def read_ahead(items: Iterator[Item], head_start: int) -> Iterator[Item]:
+    """Start on so many items at once, in a thread. Once those are used, stay one ahead."""
+    pool = ThreadPoolExecutor(1)
+
+    def next_if_any() -> list[Item]:
+        return list(islice(items, 1))
+
+    pending = deque(pool.submit(next_if_any) for _ in range(head_start))
+
+    def in_order() -> Iterator[Item]:
+        try:
+            while found := pending.popleft().result():
+                if not pending:
+                    pending.append(pool.submit(next_if_any))
+                yield found.pop()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    return in_order()

@@ -33,7 +33,7 @@ def learn_in_memory(
     kept = Kept.of(request.steering.keep, roles.target) if request.steering.keep else None
     if kept:
         roles = kept.typed(roles)
-    table = source.infer(roles.used, roles.types, roles.target)
+    table = source.infer(roles.used, roles.types, roles.target, request.method.threads)
     kept_inputs = kept.columns(source) if kept else None
     return learn_from_table(table, roles, request, test, kept, kept_inputs)
 

@@ -88,7 +88,7 @@ def main() -> None:
 
 def run() -> None:
     """The entry of a process that is rulec's own, and so may be set up for a short life."""
-    gc.set_threshold(200_000, 10, 100)  # Imports and models make many objects and few cycles.
+    gc.set_threshold(1_000_000, 10, 100)  # Imports and models make many objects and few cycles.
     # Where scipy is installed, numba imports its linear algebra, which no kernel here uses.
     sys.modules["scipy"] = None  # type: ignore[assignment]
     try:

@@ -72,6 +72,7 @@ def command(
         click.echo(f"Wrote the table {into}.", err=True)
     else:
         source = open_source(data, reading)  # First, since swapped arguments show here.
+        source.start_reading()
         model = load_model(model_path)
         destination = sys.stdout.buffer if output is None or output == "-" else output
         with showing_progress():

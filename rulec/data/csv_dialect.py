@@ -36,7 +36,6 @@ class CsvFile:
     name: str
     separator: str
     spaced: bool  # A space follows each separator, even before a quote.
-    encoding = UTF8
 
     def records(self) -> Iterator[Record]:
         with reading_file(self.name), _open_text(self.path, UTF8) as lines:

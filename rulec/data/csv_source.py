@@ -19,8 +19,10 @@ from rulec.data.source import BATCH_ROWS, Chunk, Source
 from rulec.data.text_files import GZIP_START, first_bytes, reading_file
 from rulec.errors import Place, RulecError
 from rulec.files import FilePath
+from rulec.threads import read_ahead
 
 _BLOCK_BYTES = 8 << 20  # No row may be longer.
+_HEAD_START_BLOCKS = 8
 
 
 class _Irregular(Exception):
@@ -34,7 +36,17 @@ class CsvSource(Source):
         self._csv = find_table(path, name, reading)
         self.separator = self._csv.file.separator
         self._copy: ScratchFile | None = None
+        self._started: Iterator[tuple[pa.RecordBatch, float]] | None = None
         super().__init__(name, reading, self._csv.header, self._csv.top_rows)
+
+    def start_reading(self) -> None:
+        if self._may_be_regular:
+            blocks = self._parsed(self._csv.file.path, self._csv.lines_above)
+            self._started = read_ahead(blocks, _HEAD_START_BLOCKS)
+
+    @property
+    def _may_be_regular(self) -> bool:
+        return self._copy is None and not self._csv.file.spaced
 
     def _chunks(self, positions: Sequence[int]) -> Iterator[Chunk]:
         empty = True
@@ -52,11 +64,11 @@ class CsvSource(Source):
 
     def _batches(self) -> Iterator[tuple[pa.RecordBatch, float]]:
         """Read the file itself for as long as it is regular, and the rest from a regular copy."""
-        file, done = self._csv.file, 0
-        if self._copy is None and file.encoding == "utf-8-sig" and not file.spaced:
+        started, self._started, done = self._started, None, 0
+        if self._may_be_regular:
             try:
                 held = None  # A batch's last row may be the title of a table in the next.
-                for found in self._parsed(file.path, self._csv.lines_above):
+                for found in started or self._parsed(self._csv.file.path, self._csv.lines_above):
                     self._check_regular(found[0])
                     if held:
                         yield held

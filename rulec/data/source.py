@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -21,8 +21,12 @@ from rulec.errors import Place, RulecError, suggest
 from rulec.messages import notice
 from rulec.model.cells import decimal_mark, name_key, read_text
 from rulec.model.types import Type
+from rulec.threads import in_threads, thread_count
+
+_Read = TypeVar("_Read")
 
 BATCH_ROWS = 1 << 17
+_LEAST_THREADED_ROWS = 20_000  # On shorter columns, threads would only wait for the GIL.
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,10 @@ class Chunk:
         cls, table: pa.Table | pa.RecordBatch, positions: Iterable[int], fraction: float | None
     ) -> "Chunk":
         return cls(dict(zip(positions, table.columns, strict=True)), table.num_rows, fraction)
+
+    def thread_count(self, asked: int | None = None) -> int:
+        long = self.rows >= _LEAST_THREADED_ROWS
+        return thread_count(asked, self.rows * len(self.columns)) if long else 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +95,9 @@ class Source(ABC):
     def _chunks(self, positions: Sequence[int]) -> Iterator[Chunk]:
         """Every row, in at least one chunk of bounded size."""
 
+    def start_reading(self) -> None:  # noqa: B027
+        """Where the format allows, read the first batches while the caller does other work."""
+
     def _whole(self, positions: Sequence[int]) -> Chunk:
         chunks = list(self._chunks(positions))
         columns = {at: _joined([chunk.columns[at] for chunk in chunks]) for at in positions}
@@ -115,6 +126,7 @@ class Source(ABC):
         columns: Iterable[str] | None = None,
         types: Mapping[str, Type] | None = None,
         target: str | None = None,
+        threads: int | None = None,
     ) -> Table:
         """Read for learning: work out the types that are not given, and trim text.
 
@@ -145,9 +157,13 @@ class Source(ABC):
         if target is not None:
             typed[target] = self._located(target, 0, column, target, unused)
             unused = missing if (missing := typed[target].missing()).any() else None
-        for name in names:
-            if name != target:
-                typed[name] = self._located(name, 0, column, name, unused)
+        inputs = [name for name in names if name != target]
+        found = in_threads(
+            lambda name: self._located(name, 0, column, name, unused),
+            inputs,
+            chunk.thread_count(threads),
+        )
+        typed.update(zip(inputs, found, strict=True))
         return Table({name: typed[name] for name in names}, chunk.rows, self.name)
 
     def read(
@@ -229,13 +245,18 @@ class Source(ABC):
         positions: Mapping[str, int],
         readers: Mapping[str, ColumnReader],
     ) -> Table:
-        def column(name: str) -> Column:
-            return readers[name].read(raw_column(chunk.columns[positions[name]]), types[name])
+        def raw(name: str) -> Raw:
+            return self._located(name, start, raw_column, chunk.columns[positions[name]])
 
-        typed = {name: self._located(name, start, column, name) for name in types}
+        # The readers stay in this thread, since they may go back to the source.
+        raws = in_threads(raw, types, chunk.thread_count())
+        typed = {
+            name: self._located(name, start, readers[name].read, each, types[name])
+            for name, each in zip(types, raws, strict=True)
+        }
         return Table(typed, chunk.rows, self.name)
 
-    def _located(self, name: str, start: int, read: Callable[..., Column], *given: Any) -> Column:
+    def _located(self, name: str, start: int, read: Callable[..., _Read], *given: Any) -> _Read:
         try:
             return read(*given)
         except BadCell as fault:

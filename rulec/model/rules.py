@@ -64,7 +64,8 @@ class Rule(Written):
 
     @cached_property
     def region(self) -> dict[Ref, ValueSet]:
-        return merged(self.conditions)
+        region = {each.ref: each.values for each in self.conditions}
+        return region if len(region) == len(self.conditions) else merged(self.conditions)
 
     @cached_property
     def _seen_fractions(self) -> dict[Value | None, float]:

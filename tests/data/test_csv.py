@@ -255,3 +255,17 @@ class TestAcrossBatches:
 @pytest.mark.parametrize("form", ["clean", "byte-order mark", "utf-16", "cp1252", "cr", "sep line"])
 def test_the_grid_of_a_decision_table(form, tmp_path):
     assert list(filter(None, csv_grid(saved(tmp_path, FORMS[form])).rows)) == [HEADER, *ROWS]
+
+
+@pytest.mark.parametrize("early", [False, True])
+def test_a_line_break_in_a_cell_is_kept_wherever_a_block_ends(early, tmp_path, monkeypatch):
+    monkeypatch.setattr(csv_source, "_BLOCK_BYTES", 64)
+    for at in range(80, 100):
+        notes = ["a"] * 120
+        notes[at] = "b\n7,c\n8,d"
+        content = "x,note\n" + "".join(f'{x},"{note}"\n' for x, note in enumerate(notes))
+        source = open_source(saved(tmp_path, content))
+        if early:
+            source.start_reading()
+        batches = source.batches({"note": Type.TEXT})
+        assert [note for each in batches for note in each.table["note"].to_list()] == notes

@@ -119,6 +119,39 @@ def test_a_large_file_reads_as_a_small_one():
         assert parse_rules(print_model(model) + PADDING) == model, seed
 
 
+@pytest.mark.parametrize(
+    "rule",
+    [
+        'if t = "a and b" and x < 1 then "no"',
+        'if t = "a then b" then "no"',
+        'if t = "a \\" and x < 1" and x < 1 then "no"',
+        'if x < 1 # and t = "a"\n then "no"',
+        'if x < 1 then "no" # beside',
+        'if x < 1 then "no"\n# within\n seen "no": 2',
+        'if x < 1 then "no"\n# above the next',
+        'if true then "no"',
+        'rule `a: if b`: if x < 1 then "no"',
+        'rule seen: if x < 1 then "no"',
+        'if x < 1 and then "no"',
+        'if x < 1 then "maybe"',
+        'if x < 1e999 then "no"',
+        'if x < 1\nif x < 2 then "no"',
+        'if x < 1 then "no"\ndecision e: integer\nif x < 1 then "no"',
+    ],
+)
+def test_a_rule_that_is_awkward_to_cut_in_pieces_reads_as_in_a_small_file(rule):
+    text = 'input t: text input x: number decision d: text in {"no"}\nif x < 1 then "no"\n'
+    text += f'{rule}\nif x < 3 then missing\nif x < 4 then missing\n'
+
+    def outcome(text):
+        try:
+            return print_model(parse_rules(text))
+        except RulecError as error:
+            return str(error)
+
+    assert outcome(text + PADDING) == outcome(text)
+
+
 def test_a_contradiction_in_a_large_file_keeps_its_own_place():
     rules = ["age < 18", "age > 65", "age < 18 and age > 65"]
     text = HEADING + "".join(f'\nif {each} then "no" # {each}' for each in rules)

@@ -8,9 +8,7 @@ from rulec.model.types import Type, Value, literal_text
 from rulec.read.dmn import feel
 from rulec.read.dmn.items import Item
 from rulec.read.drafts import ConditionDraft, DomainDraft, InputDraft, Literal, Name, OutputDraft
-from rulec.read.validation.values import type_holding
-
-_WIDER = {Type.INTEGER: Type.NUMBER, Type.DATE: Type.DATETIME}
+from rulec.read.validation.values import WIDER, type_holding
 
 
 @dataclass
@@ -45,8 +43,8 @@ class Variable:
         values: list[Value] = [v for v, _ in self.named + self.bounds if v is not None]
         shown = type_holding(values) if values else Type.TEXT
         type = self.types[0] if self.types else Type.NUMBER if shown is Type.INTEGER else shown
-        if _WIDER.get(type) in (shown, *self.types):  # Camunda's `date` holds a time too.
-            type = _WIDER[type]
+        if WIDER.get(type) in (shown, *self.types):  # Camunda's `date` holds a time too.
+            type = WIDER[type]
         limits = [feel.allowed(text, type, place) for text, place in self.limits.items()]
         domain = self._domain([each.domain for each in limits if each.domain])
         if domain and not values and not self.types:

@@ -140,7 +140,7 @@ class DraftBuilder(Transformer[Any, Any]):
         comparisons = [Comparison(_MIRRORED[low_op.text], (low,), low_op.place)]
         if high_op:
             comparisons.append(Comparison(high_op.text, (high,), high_op.place))
-        return ConditionDraft(*ref, (tuple(comparisons),), low.place)
+        return ConditionDraft(ref[0], ref[1], (tuple(comparisons),), low.place)
 
     def membership(self, parts: Parts) -> ConditionDraft:
         ref, negated, literals = parts

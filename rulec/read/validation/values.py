@@ -19,6 +19,7 @@ _TYPE_OF_VALUE: dict[type, Type] = {
     date: Type.DATE,
     datetime: Type.DATETIME,
 }
+WIDER = {Type.INTEGER: Type.NUMBER, Type.DATE: Type.DATETIME}
 _SAMPLES = {
     Type.NUMBER: "a number such as 18.5, without quotes",
     Type.INTEGER: "a whole number such as 18, without quotes",
@@ -96,7 +97,7 @@ def type_holding(values: Iterable[Value]) -> Type:
     """The commonest type among some values, widened to hold those of its kin."""
     types = Counter(_TYPE_OF_VALUE[type(value)] for value in values)
     [(commonest, _)] = types.most_common(1)
-    wider = {Type.INTEGER: Type.NUMBER, Type.DATE: Type.DATETIME}.get(commonest)
+    wider = WIDER.get(commonest)
     return wider if wider and wider in types else commonest
 
 
