@@ -40,7 +40,7 @@ geometric_mean = statistics.geometric_mean
 
 
 def print_table(title, header, rows):
-    """Print Markdown, a row as soon as it is measured."""
+    """Print Markdown, a row as soon as it is measured. Returns the rows."""
 
     def shown(cell):
         if isinstance(cell, float):
@@ -48,5 +48,8 @@ def print_table(title, header, rows):
         return "" if cell is None else str(cell)
 
     print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+    printed = []
     for row in rows:
         print(f"| {' | '.join(map(shown, row))} |", flush=True)
+        printed.append(row)
+    return printed

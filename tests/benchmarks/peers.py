@@ -23,24 +23,25 @@ def learn(frame, **options):
 
 
 class SklearnTree:
-    """An entropy tree with two rows a leaf, not pruned. Text is coded by first appearance."""
+    """An entropy tree with two rows a leaf, not pruned. Text is coded by first appearance,
+    with -1 for missing and unseen values."""
 
     def __init__(self, frame):
         from sklearn.tree import DecisionTreeClassifier
 
         inputs = frame.iloc[:, :-1]
         texts = inputs.select_dtypes(exclude=["number", "bool"])
+        self.names = list(inputs)
         self.categories = {name: pd.Index(texts[name].dropna().unique()) for name in texts}
-        labels, self.classes = pd.factorize(frame.iloc[:, -1])
         self.tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2, random_state=0)
-        self.tree.fit(self.encoded(inputs), labels)
+        self.tree.fit(self.coded(inputs), self.labels(frame.iloc[:, -1]))
 
-    def encoded(self, inputs):
-        codes = {name: seen.get_indexer(inputs[name]) for name, seen in self.categories.items()}
-        return inputs.assign(**codes).to_numpy("float32")
+    def labels(self, column):
+        return pd.factorize(column)[0]
 
-    def predict(self, frame):
-        return self.classes[self.tree.predict(self.encoded(frame.iloc[:, :-1]))]
+    def coded(self, frame):
+        codes = {name: seen.get_indexer(frame[name]) for name, seen in self.categories.items()}
+        return frame.assign(**codes).to_numpy("float32")
 
 
 def ydf_tree(frame):

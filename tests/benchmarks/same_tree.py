@@ -2,31 +2,24 @@
 
 from dataclasses import replace
 
-import pandas as pd
-from sklearn.tree import DecisionTreeClassifier
-
 import rulec
 from rulec.model.inputs import Input
 from rulec.model.rules import Condition
 from rulec.model.sets import Members
 from rulec.model.types import Type
+from tests.benchmarks.peers import SklearnTree
 
 
-class SameTree:
-    """Text is coded by order of appearance, with -1 for missing and unseen values."""
-
+class SameTree(SklearnTree):
     def __init__(self, train):
-        inputs = train.iloc[:, :-1]
-        texts = inputs.select_dtypes(exclude="number")
-        self.names = list(inputs)
-        self.categories = {name: pd.Index(cells.dropna().unique()) for name, cells in texts.items()}
-        self.tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2, random_state=0)
-        self.tree.fit(self.coded(train), train.iloc[:, -1].to_numpy(object))
+        super().__init__(train)
         self.coded_rules = rulec.from_sklearn(self.tree, feature_names=self.names, target="answer")
 
+    def labels(self, column):
+        return column.to_numpy(object)
+
     def coded(self, frame):
-        codes = {name: values.get_indexer(frame[name]) for name, values in self.categories.items()}
-        return frame[self.names].assign(**codes).to_numpy("float32")
+        return super().coded(frame[self.names])
 
     def predict(self, frame):
         return self.tree.predict(self.coded(frame))

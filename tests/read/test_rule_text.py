@@ -141,7 +141,7 @@ def test_a_large_file_reads_as_a_small_one():
 )
 def test_a_rule_that_is_awkward_to_cut_in_pieces_reads_as_in_a_small_file(rule):
     text = 'input t: text input x: number decision d: text in {"no"}\nif x < 1 then "no"\n'
-    text += f'{rule}\nif x < 3 then missing\nif x < 4 then missing\n'
+    text += f"{rule}\nif x < 3 then missing\nif x < 4 then missing\n"
 
     def outcome(text):
         try:

@@ -1,7 +1,6 @@
 """Batch scoring beside scikit-learn: a frame in memory, and file to file."""
 
 import pickle
-import subprocess
 import sys
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,8 @@ import numpy as np
 import rulec
 from tests.benchmarks.harness import best_times, print_table, read_frame, splits, table_paths
 from tests.benchmarks.same_tree import SameTree
+from tests.benchmarks.speed.commands import RULEC, process
+from tests.benchmarks.speed.targets import Figure
 
 ROWS = 1_000_000
 
@@ -33,7 +34,7 @@ def in_memory(name, peer, test):
     rules = peer.rules()
     assert (rules.predict(frame) == peer.predict(frame)).all()
     ours, theirs = best_times(partial(rules.predict, frame), partial(peer.predict, frame))
-    return name, peer.tree.get_n_leaves(), ours, theirs, theirs / ours, 2
+    return name, peer.tree.get_n_leaves(), ours, theirs, theirs / ours
 
 
 def file_to_file(name, peer, train, frame):
@@ -44,14 +45,14 @@ def file_to_file(name, peer, train, frame):
         rules.save(model)
         tree.write_bytes(pickle.dumps((peer.tree, peer.names, peer.categories)))
         frame.to_csv(data, index=False)
-        commands = (["-m", "rulec", "predict", model, data, "-o"], ["-c", SCRIPT, tree, data])
-        quietly = partial(subprocess.run, check=True, capture_output=True)
-        works = (partial(quietly, [sys.executable, *command, out]) for command in commands)
-        ours, theirs = best_times(*works, runs=2)
-    return name, len(frame), len(rules.model.decision().rules), ours, theirs, theirs / ours, 3
+        ours, theirs = best_times(
+            process(RULEC, "predict", model, data, "-o", out),
+            process(sys.executable, "-c", SCRIPT, tree, data, out),
+        )
+    return name, len(frame), len(rules.model.decision().rules), ours, theirs, theirs / ours
 
 
-def run(folder):
+def figures(folder):
     memory, files = [], []
     for name, path in table_paths(folder, "large").items():
         frame = read_frame(path)
@@ -59,7 +60,11 @@ def run(folder):
         peer = SameTree(train)
         memory.append(in_memory(name, peer, test))
         files.append(file_to_file(name, peer, train, frame))
-    header = ["table", "leaves", "rulec s", "scikit-learn s", "times faster", "target"]
+    header = ["table", "leaves", "rulec s", "scikit-learn s", "×"]
     print_table("rules.predict, a million rows, the same tree", header, memory)
-    header = ["table", "rows", "rules", "rulec s", "script s", "times faster", "target"]
+    header = ["table", "rows", "rules", "rulec s", "script s", "×"]
     print_table("rulec predict beside a pandas and scikit-learn script", header, files)
+    worst = min(row[-1] for row in memory)
+    yield Figure("`rules.predict`, a million rows", "× scikit-learn, at worst", worst, 2)
+    worst = min(row[-1] for row in files)
+    yield Figure("`rulec predict`, file to file", "× the script, at worst", worst, 3)
