@@ -1,7 +1,7 @@
 """Each part of a model's answer as one expression over a table's columns."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
 
 from rulec.data.dialect import Dialect
 from rulec.emit.sql.cases import NULL, case
@@ -12,10 +12,12 @@ from rulec.emit.sql.parts import Kind, Part
 from rulec.emit.sql.scope import Scope
 from rulec.emit.sql.search import Search
 from rulec.emit.sql.steps import Steps
-from rulec.emit.sql.votes import voted
+from rulec.emit.sql.votes import Vote
 from rulec.model.decisions import Decision, Model
 from rulec.model.rules import Ref
 from rulec.model.types import Type, Value
+
+_Case = int | str | None  # A rule's index, the name of an input that is invalid, or no rule.
 
 _DEPTH_OF_STEPS = 2
 _LONG_EXPRESSION = 15_000
@@ -62,32 +64,44 @@ class Answers:
         )
         return self._cheap_to_plan(whole, type)
 
-    def shared(self, parts: Sequence[Part], name: str) -> tuple[str, list[str]] | None:
-        """What a SELECT can find once for all the parts, and each part given that as `name`."""
-        dialect, search = self.dialect, self._search
-        if not self.decision.hit.picks_one:
-            return None
-        if dialect.item and not search.is_small:
-            return self.position(), [self._looked_up(part, name) for part in parts]
-        if not dialect.row or self.decision.blends:
-            return None
-
-        def packed(case: int | str | None) -> str:
-            items = ", ".join(self._literal(part, case) for part in parts)
-            return dialect.row.format(items=items)
-
+    def shared(self, parts: Sequence[Part], name: str) -> tuple[dict[str, str], list[str]]:
+        """What a SELECT works out once for all the parts, in order and by names that begin with
+        `name`, and then each part given those."""
+        dialect, votes = self.dialect, _votes(self.decision)
+        looks_up = dialect.item and not self._search.is_small
+        position = f"{name}_position"
         members = [dialect.member.format(name=name, position=at + 1) for at in range(len(parts))]
-        return self._whole(search.first(packed), packed), members
+        if self.decision.hit.picks_one:
+            if looks_up and not votes:
+                return {position: self.position()}, [self._looked_up(it, position) for it in parts]
+            if looks_up and dialect.row:
+                return {position: self.position(), name: self._voted_row(parts, position)}, members
+            if dialect.row and not votes:
+                row = partial(self._literal_row, parts)
+                return {name: self._whole(self._search.first(row), row)}, members
+        return {}, [self.sql(part) for part in parts]
 
-    def _value(self, part: Part, case: int | str | None) -> Value | None:
-        """A part's value for a rule's index, for no rule, or for an input that is invalid."""
+    def _row(self, items: Iterable[str]) -> str:
+        return self.dialect.row.format(items=", ".join(items))
+
+    def _literal_row(self, parts: Sequence[Part], case: _Case) -> str:
+        return self._row(self._literal(part, case) for part in parts)
+
+    def _voted_row(self, parts: Sequence[Part], position: str) -> str:
+        vote = Vote(self._search)
+        voted = vote.around(self._row(map(vote.answer, parts)), self._literal_row(parts, None))
+        matched = self._row(self._looked_up(part, position) for part in parts)
+        unmatched = f"{position} = {self._positions[None]}"
+        return case([(unmatched, self._earlier.around(voted))], matched)
+
+    def _value(self, part: Part, case: _Case) -> Value | None:
         return part.if_invalid(case) if isinstance(case, str) else part.value(self.decision, case)
 
-    def _literal(self, part: Part, case: int | str | None) -> str:
+    def _literal(self, part: Part, case: _Case) -> str:
         return self.dialect.literal(self._value(part, case), part.type(self.decision))
 
     @cached_property
-    def _positions(self) -> dict[int | str | None, int]:
+    def _positions(self) -> dict[_Case, int]:
         """Counts from 1 through the rules, then no rule, then the inputs that can be invalid."""
         cases = (*range(len(self.decision.rules)), None, *self._invalid)
         return {each: position for position, each in enumerate(cases, start=1)}
@@ -102,15 +116,10 @@ class Answers:
 
     def _looked_up(self, part: Part, position: str) -> str:
         items = [self._literal(part, each) for each in self._positions]
-        sql = items[0]
-        if len(set(items)) > 1:
-            lines = (", ".join(items[at : at + 8]) for at in range(0, len(items), 8))
-            sql = self.dialect.item.format(items=f",{BREAK}  ".join(lines), position=position)
-        if not self.decision.blends:
-            return sql
-        unmatched = self._positions[None]
-        vote = self._earlier.around(voted(self._search, part, items[unmatched - 1]))
-        return case([(f"{position} = {unmatched}", vote)], sql)
+        if len(set(items)) == 1:
+            return items[0]
+        lines = (", ".join(items[at : at + 8]) for at in range(0, len(items), 8))
+        return self.dialect.item.format(items=f",{BREAK}  ".join(lines), position=position)
 
     def _whole(self, body: str, if_invalid: Callable[[str], str]) -> str:
         whens = [(test, if_invalid(name)) for name, test in self._invalid.items()]
@@ -134,6 +143,10 @@ def _layers(chain: Sequence[Decision]) -> list[list[Decision]]:
     return [[each for each in chain if level[each.name] == at] for at in levels]
 
 
+def _votes(decision: Decision) -> bool:
+    return decision.blends and bool(decision.classes)
+
+
 def _part_sql(search: Search, part: Part) -> str:
     decision = search.decision
     if not decision.hit.picks_one:
@@ -142,11 +155,12 @@ def _part_sql(search: Search, part: Part) -> str:
     def leaf(index: int | None) -> str:
         return search.literal(part.value(decision, index), part.type(decision))
 
-    if not decision.blends:
+    if not _votes(decision):
         return search.first(leaf)
-    vote = voted(search, part, leaf(None))
+    vote = Vote(search)
+    voted = vote.around(vote.answer(part), leaf(None))
     if any(leaf(index) == NULL for index in decision.trial_order):
         unmatched = search.first(lambda index: "1" if index is None else "0")
-        return case([(f"{unmatched} = 1", vote)], search.first(leaf))
+        return case([(f"{unmatched} = 1", voted)], search.first(leaf))
     matched = search.first(lambda index: NULL if index is None else leaf(index))
-    return f"COALESCE({matched},{BREAK}{vote})"
+    return f"COALESCE({matched},{BREAK}{voted})"

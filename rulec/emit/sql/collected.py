@@ -43,7 +43,7 @@ def _listed(search: Search, part: Part, if_none: str) -> str:
     joined = search.every(
         lambda index: dialect.text(f",{part.value(search.decision, index)}"),
         dialect.concatenation,
-        "," if dialect.concatenator == ", " else dialect.concatenator.lstrip(),
+        dialect.concatenator,
         empty,
     )
     text = dialect.after_first.format(text=joined)

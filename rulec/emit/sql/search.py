@@ -65,7 +65,7 @@ class Search:
         self,
         leaf: Callable[[int], str | None],
         template: str = "({items})",
-        separator: str = "+ ",
+        separator: str = " + ",
         neutral: str = "0",
         weights: Sequence[Sequence[str]] = (),
     ) -> str:
@@ -73,7 +73,7 @@ class Search:
 
         Each is first multiplied by its rule's `weights`, if there are any.
         """
-        separator = f",{BREAK}" if separator == "," else BREAK + separator
+        separator = separator.replace(" ", BREAK, 1)
 
         def combine(terms: Sequence[str]) -> str:
             return folded(template, separator, terms)

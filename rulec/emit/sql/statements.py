@@ -62,18 +62,15 @@ class Selector:
         answers, dialect = self.answers, self.answers.dialect
         parts = parts_of(added)
         name = f"{answers.scope.prefix}answer"
-        while name in map(str.lower, self.taken):
+        while any(taken.lower().startswith(name) for taken in self.taken):
             name += "_"
-        found, sqls = answers.shared(list(parts.values()), name) or (
-            None,
-            [answers.sql(part) for part in parts.values()],
-        )
+        found, sqls = answers.shared(list(parts.values()), name)
+        columns = zip(parts, sqls, strict=True)
         return render(
             "sql/select.sql.j2",
-            columns=zip(map(dialect.quote, parts), map(finished, map(indented, sqls)), strict=True),
+            columns={dialect.quote(column): finished(indented(sql)) for column, sql in columns},
             source=source,
-            found=found and finished(indented(indented(found))),
-            name=name,
+            found={name: finished(indented(indented(sql))) for name, sql in found.items()},
             without=dialect.without,
         )
 

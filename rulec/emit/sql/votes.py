@@ -1,103 +1,104 @@
 """The vote of the rules that have `shares`, for a row that no rule takes."""
 
 from dataclasses import replace
+from functools import cached_property
 
 from rulec.data.dialect import folded
 from rulec.emit.sql.cases import NULL, case, inline_case
 from rulec.emit.sql.parts import Kind, Part
 from rulec.emit.sql.search import Search
 from rulec.emit.sql.steps import Steps
-from rulec.model.rules import TIE, Condition, Ref, Rule
+from rulec.model.rules import TIE, Condition, Ref
 from rulec.model.sets import only_missing
 from rulec.model.types import Type, Value
 from rulec.plan.gates import voting_shares
 
 
-def voted(search: Search, part: Part, unvoted: str) -> str:
-    """A part of the vote's answer, or `unvoted` where no rule has a say."""
-    decision, dialect = search.decision, search.scope.dialect
-    if not decision.classes:
-        return unvoted
-    steps = Steps(search.scope)
-    flags = _missing_flags(search, steps)
-    search = replace(
-        search, scope=search.scope.with_flags({r: f"{f} = 1" for r, f in flags.items()})
-    )
-    ballots = [rule.ballot for rule in decision.rules]
-    weights = [_weight(search, rule, flags) for rule in decision.rules]
-    zero = search.literal(0.0, Type.NUMBER)
+class Vote:
+    """Counts once for any number of parts. Ask for each `answer`, and then wrap them `around`."""
 
-    def votes_for(label: Value | None) -> str:
+    def __init__(self, search: Search) -> None:
+        self._decision, self._dialect = search.decision, search.scope.dialect
+        self._steps = Steps(search.scope)
+        known = self._known(search)
+        flags = {ref: f"{name} IS NULL" for ref, name in known.items()}
+        self._search = replace(search, scope=search.scope.with_flags(flags))
+        # The factors of each rule's weight: a share where its input is missing, and else 1.
+        self._weights = [
+            [f"COALESCE({known[Ref(name)]}, {self._number(share)})" for name, share in shares]
+            for shares in map(voting_shares, self._decision.rules)
+        ]
+        classes = self._decision.classes
+        for_missing = [None] * any(None in rule.ballot for rule in self._decision.rules)
+        tallies = self._steps.name([self._tally(label) for label in (*classes, *for_missing)])
+        self._votes, self._total = tallies[: len(classes)], folded("({items})", " + ", tallies)
+        self._tie = f"{self._number(TIE)} * {self._total}"
+
+    def answer(self, part: Part) -> str:
+        if part.kind is Kind.PROBABILITY:
+            return f"{self._votes[part.at]} / NULLIF({self._total}, 0)"
+        if part.kind is Kind.CONFIDENCE:
+            return f"({self._for_winner(self._votes)}) / NULLIF({self._total}, 0)"
+        if part.kind is Kind.PREDICTION:
+            type, classes = part.type(self._decision), self._decision.classes
+            return self._for_winner([self._search.literal(label, type) for label in classes])
+        return self._heaviest_voter()
+
+    def around(self, answers: str, unvoted: str) -> str:
+        """The answers, or `unvoted` where no rule has a say."""
+        return self._steps.around(case([(f"{self._total} = 0", unvoted)], answers))
+
+    def _number(self, number: float) -> str:
+        return self._dialect.literal(number, Type.NUMBER)
+
+    def _known(self, search: Search) -> dict[Ref, str]:
+        """Name, as 1 or NULL, whether each input that has a share is known. Most rules ask."""
+        scope, known = search.scope, {}
+        shared = (Ref(name) for rule in self._decision.rules for name, _ in voting_shares(rule))
+        for ref in dict.fromkeys(shared):
+            missing = Condition(ref, only_missing(search.model.type_of(ref)))
+            test, _ = scope.holds([missing], scope.at_start)
+            known[ref] = inline_case(test, NULL, self._number(1.0))
+        names = self._steps.name(list(known.values())) if known else []
+        return dict(zip(known, names, strict=True))
+
+    def _tally(self, label: Value | None) -> str:
         def vote(index: int) -> str | None:
-            fraction = ballots[index].get(label)
-            return search.literal(fraction, Type.NUMBER) if fraction else None
+            fraction = self._decision.rules[index].ballot.get(label)
+            return self._number(fraction) if fraction else None
 
-        return search.every(vote, neutral=zero, weights=weights)
+        return self._search.every(vote, neutral=self._number(0.0), weights=self._weights)
 
-    tallies = list(map(votes_for, decision.classes))
-    if any(None in ballot for ballot in ballots):
-        tallies.append(votes_for(None))
-    counted = steps.name(tallies)
-    votes, total = counted[: len(decision.classes)], folded("({items})", " + ", counted)
-    tie = f"{search.literal(TIE, Type.NUMBER)} * {total}"
+    @cached_property
+    def _enough_to_win(self) -> str:
+        most = folded(self._dialect.greatest, ", ", self._votes)
+        return self._steps.name([f"{most} - {self._tie}"])[0]
 
-    def for_winner(answers: list[str]) -> str:
-        [bar] = steps.name([f"{folded(dialect.greatest, ', ', votes)} - {tie}"])
-        whens = [(f"{vote} >= {bar}", then) for vote, then in zip(votes, answers, strict=True)]
-        return case(whens[:-1], answers[-1])
+    def _for_winner(self, answers: list[str]) -> str:
+        """The winner's among an answer for each class."""
+        tests = (f"{votes} >= {self._enough_to_win}" for votes in self._votes[:-1])
+        return case(list(zip(tests, answers, strict=False)), answers[-1])
 
-    if part.kind is Kind.PROBABILITY:
-        answer = f"{votes[part.at]} / NULLIF({total}, 0)"
-    elif part.kind is Kind.CONFIDENCE:
-        answer = f"({for_winner(votes)}) / NULLIF({total}, 0)"
-    elif part.kind is Kind.PREDICTION:
-        answer = for_winner(
-            [search.literal(each, part.type(decision)) for each in decision.classes]
-        )
-    else:
-        [winner] = steps.name([for_winner(list(map(str, range(len(votes)))))], [Type.INTEGER])
-        answer = _heaviest_voter(search, steps, weights, winner, tie)
-    return steps.around(case([(f"{total} = 0", unvoted)], answer))
+    def _heaviest_voter(self) -> str:
+        decision, zero = self._decision, self._number(0.0)
+        position = {label: str(at) for at, label in enumerate(decision.classes)}
+        [winner] = self._steps.name([self._for_winner(list(position.values()))], [Type.INTEGER])
 
+        def fraction_for_winner(index: int) -> str:
+            whens = "".join(
+                f" WHEN {position[label]} THEN {self._number(fraction)}"
+                for label, fraction in decision.rules[index].ballot.items()
+                if label is not None and label in position
+            )
+            return f"CASE {winner}{whens} ELSE 0 END" if whens else zero
 
-def _heaviest_voter(
-    search: Search, steps: Steps, weights: list[list[str]], winner: str, tie: str
-) -> str:
-    decision, dialect = search.decision, search.scope.dialect
-    position = {label: at for at, label in enumerate(decision.classes)}
-    zero = search.literal(0.0, Type.NUMBER)
+        greatest = self._dialect.greatest
+        most = self._search.every(fraction_for_winner, greatest, ", ", zero, self._weights)
+        [enough] = self._steps.name([f"{most} - {self._tie}"])
 
-    def fraction_for_winner(index: int) -> str:
-        whens = "".join(
-            f" WHEN {position[label]} THEN {search.literal(fraction, Type.NUMBER)}"
-            for label, fraction in decision.rules[index].ballot.items()
-            if label is not None and label in position
-        )
-        return f"CASE {winner}{whens} ELSE 0 END" if whens else zero
+        def label(index: int) -> str:
+            backing = " * ".join([*self._weights[index], fraction_for_winner(index)])
+            name = self._dialect.text(decision.label(index))
+            return inline_case(f"{backing} >= {enough}", name, NULL)
 
-    most = search.every(fraction_for_winner, dialect.greatest, ",", zero, weights)
-    [bar] = steps.name([f"{most} - {tie}"])
-
-    def label(index: int) -> str:
-        backing = " * ".join([*weights[index], fraction_for_winner(index)])
-        return inline_case(f"{backing} >= {bar}", dialect.text(decision.label(index)), NULL)
-
-    return search.every(label, "COALESCE({items})", ",", NULL)
-
-
-def _missing_flags(search: Search, steps: Steps) -> dict[Ref, str]:
-    """Name, as 1 or 0, whether each input that has a share is missing. It is asked very often."""
-    scope, flags = search.scope, {}
-    for name in {name: 0 for rule in search.decision.rules for name, _ in voting_shares(rule)}:
-        missing = Condition(Ref(name), only_missing(search.model.type_of(Ref(name))))
-        flags[Ref(name)] = inline_case(scope.holds([missing], scope.at_start)[0], "1", "0")
-    names = steps.name(list(flags.values()), [Type.INTEGER] * len(flags)) if flags else []
-    return dict(zip(flags, names, strict=True))
-
-
-def _weight(search: Search, rule: Rule, flags: dict[Ref, str]) -> list[str]:
-    """The factors of a rule's weight: each share where its input is missing, and else 1."""
-    return [
-        f"CASE {flags[Ref(name)]} WHEN 1 THEN {search.literal(share, Type.NUMBER)} ELSE 1 END"
-        for name, share in voting_shares(rule)
-    ]
+        return self._search.every(label, "COALESCE({items})", ", ", NULL)
