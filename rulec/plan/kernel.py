@@ -1,22 +1,20 @@
-"""The compiled twin of `walk.walk_block`, in a file of its own since numba is slow to import."""
+"""Taking a plan's steps with numba, in a file of its own since that is slow to import."""
 
-from rulec.kernels import Array, at, kernel
+from rulec.kernels import Array, at, inline, kernel
+from rulec.plan.steps import Steps, jump_from
+
+_jump_from = inline(jump_from)
 
 
 @kernel
-def walk_block(
-    block: Array, tested: Array, thresholds: Array, jumps: Array, places: Array, rows: Array
-) -> None:
+def compiled_walk(steps: Steps, block: Array, places: Array, rows: Array) -> None:
     # Nothing here branches on the data, so the processor has nothing to guess wrong.
     going = len(rows)
     while going:
         kept = 0
         for position in range(going):
-            row = at(rows[position])
-            step = at(places[row])
-            value = block[at(tested[step]), row]
-            way = (value >= thresholds[step]) + 2 * (value != value)
-            places[row] = jump = jumps[step, at(way)]
+            row = rows[position]
+            places[at(row)] = jump = _jump_from(steps, block, places[at(row)], row, at)
             rows[at(kept)] = row
             kept += jump >= 0
         going = kept

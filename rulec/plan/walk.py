@@ -15,6 +15,7 @@ from rulec.model.rules import Condition, Ref
 from rulec.model.sets import Members, ValueSet
 from rulec.model.types import Type, Value, sorted_values
 from rulec.plan.nodes import Leaf, Plan, conditions_of
+from rulec.plan.steps import Steps, walk_block
 from rulec.threads import in_threads, thread_count
 
 # Loading the compiled walk takes about as long as numpy needs for a million rows, so it pays only
@@ -75,7 +76,7 @@ class _Feature:
 
 
 class Walk:
-    """A plan as arrays. A jump is to a step or, if negative, to the rule `~jump`."""
+    """A plan, turned into `Steps` once."""
 
     def __init__(self, plan: Plan, no_rule: int) -> None:
         self._no_rule = no_rule
@@ -87,9 +88,9 @@ class Walk:
         self._steps: list[tuple[int, float, int, int, int]] = []
         self._start = self._add_plan(plan)
         steps = np.array(self._steps, dtype=np.float64).reshape(-1, 5)
-        self._tested = steps[:, 0].astype(np.int32)
+        self._tested = steps[:, 0].astype(np.intp)
         self._thresholds = steps[:, 1].copy()
-        self._jumps = steps[:, 2:].astype(np.int32)  # If below, if not, and if missing.
+        self._jumps = steps[:, 2:].astype(np.intp).ravel()
 
     def rules(self, facts: Mapping[Ref, Column], rows: int) -> NDArray[np.intp]:
         """The index of the rule that answers each row, or `no_rule`."""
@@ -98,24 +99,25 @@ class Walk:
         walk: Callable[..., None] = walk_block
         threads = 1
         if rows >= COMPILED_FROM_ROWS:
-            from rulec.plan.kernel import walk_block as walk
+            from rulec.plan.kernel import compiled_walk as walk
 
             threads = thread_count(None, rows)
         size = max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // len(self._features))
         size = max(1, min(size, _MOST_BLOCK_ROWS, rows))
         fillers = [feature.filler(facts[ref]) for ref, feature in self._features.items()]
         found = np.empty(rows, dtype=np.intp)
+        width = size + 8  # The margin keeps rows off one cache set.
+        steps = Steps(self._tested * width, self._thresholds, self._jumps)
 
         def walk_share(first: int) -> None:
-            block = np.empty((len(fillers), size + 8))  # The margin keeps rows off one cache set.
-            plan = self._tested, self._thresholds, self._jumps
+            block = np.empty((len(fillers), width))
             for start in range(first * size, rows, threads * size):
                 part = slice(start, min(rows, start + size))
                 places = found[part]
                 for fill, out in zip(fillers, block[:, : len(places)], strict=True):
                     fill(part, out)
                 places.fill(self._start)
-                walk(block, *plan, places, np.arange(len(places)))
+                walk(steps, block.ravel(), places, np.arange(len(places)))
                 np.invert(places, out=places)
 
         in_threads(walk_share, range(threads), threads)
@@ -149,22 +151,3 @@ class Walk:
             return add(flips[middle], search(low, middle), search(middle + 1, high))
 
         return search(0, len(flips)) if flips else add(0.0, ends[0], ends[0])
-
-
-def walk_block(
-    block: NDArray[np.float64],
-    tested: NDArray[np.int32],
-    thresholds: NDArray[np.float64],
-    jumps: NDArray[np.int32],
-    places: NDArray[np.intp],
-    rows: NDArray[np.intp],
-) -> None:
-    """Move the place of each of the rows on until it is a rule. `rows` may be overwritten."""
-    steps = places.take(rows)
-    while len(rows):
-        values = block.take(tested.take(steps) * block.shape[1] + rows)
-        way = (values >= thresholds.take(steps)) + 2 * np.isnan(values).view(np.int8)
-        steps = jumps.take(3 * steps + way).astype(np.intp)
-        places[rows] = steps
-        going = np.flatnonzero(steps >= 0)
-        rows, steps = rows.take(going), steps.take(going)
