@@ -18,6 +18,7 @@ from zlib import crc32
 import numba
 import numpy as np
 from numba.core import event, types
+from numba.extending import is_jitted
 
 from rulec.messages import notice
 
@@ -39,6 +40,7 @@ def kernel(function: Function) -> Function:
     compiled = _njit(nogil=True)(function)
     with suppress(RuntimeError):  # No folder can be written to, so each process compiles anew.
         compiled.enable_caching()
+        _load_without_the_compiler(compiled._cache)
     return cast(Function, _compiled_once(compiled))
 
 
@@ -51,6 +53,21 @@ def inline(function: Function) -> Function:
     """A `step` that is copied into its callers."""
     compiled = _njit(no_cpython_wrapper=True, forceinline=True)(function)
     return cast(Function, _compiled_once(compiled))
+
+
+def _load_without_the_compiler(cache: Any) -> None:
+    """Before it reads its cache, numba imports all that it can compile, and its allocator.
+
+    That is a tenth of a short command's time, and finished kernels need neither.
+    """
+    with suppress(AttributeError):  # A later numba may do this otherwise, and is left to it.
+        load, guard = cache._load_overload, cache._guard_against_spurious_io_errors
+
+        def load_overload(signature: Any, context: Any) -> Any:
+            with guard():
+                return load(signature, context)
+
+        cache.load_overload = load_overload
 
 
 def _compiled_once(compiled: Any) -> Any:
@@ -99,15 +116,20 @@ def _fingerprint(module: str) -> int:
     for name in reached:
         for each in vars(sys.modules[name]).values():
             origin = getattr(each, "__module__", None) or ""
-            if origin.startswith("rulec.") and origin not in reached and _kernel_source(origin):
+            is_new = origin.startswith("rulec.") and origin not in reached
+            if is_new and (is_jitted(each) or _defines_kernels(origin)):
                 reached.append(origin)
-    return crc32(b"".join(map(_kernel_source, sorted(reached))))
+    return crc32(b"".join(map(_source, sorted(reached))))
 
 
 @cache
-def _kernel_source(module: str) -> bytes:
-    text = Path(sys.modules[module].__file__ or "").read_bytes()
-    return text if re.search(rb"@(kernel|step|inline)|records\(", text) else b""
+def _defines_kernels(module: str) -> bool:
+    return bool(re.search(rb"@(kernel|step|inline)|records\(", _source(module)))
+
+
+@cache
+def _source(module: str) -> bytes:
+    return Path(sys.modules[module].__file__ or "").read_bytes()
 
 
 class _FirstCompile(event.Listener):

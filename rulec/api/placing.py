@@ -5,9 +5,7 @@ from dataclasses import replace
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from rulec.api.learning import learn_in_memory
 from rulec.api.summary import Summary
-from rulec.api.testing import TestRows, open_test_rows
 from rulec.data.source import Source
 from rulec.data.sources import open_source
 from rulec.learn.request import Request
@@ -15,6 +13,7 @@ from rulec.learn.roles import Roles, assign_roles
 from rulec.warehouse.placement import is_engine_frame, outgrows_memory, refuse_obstacles
 
 if TYPE_CHECKING:
+    from rulec.api.testing import TestRows
     from rulec.warehouse.located import Located
 
 
@@ -24,6 +23,10 @@ def learn_anywhere(data: Any, target: str, request: Request) -> Summary:
         return _in_database(data, target, request)
     source = open_source(data, request.reading)
     roles = assign_roles(source, target, request)
+    source.start_reading()  # It goes on while the learner is imported, which takes as long.
+    from rulec.api.learning import learn_in_memory
+    from rulec.api.testing import open_test_rows
+
     test = open_test_rows(target, request)
     if asked or (asked is None and outgrows_memory(data, source, len(roles.used), request)):
         return _measured(_on_disk(source, roles, request), test)
@@ -31,6 +34,8 @@ def learn_anywhere(data: Any, target: str, request: Request) -> Summary:
 
 
 def _in_database(data: Any, target: str, request: Request) -> Summary:
+    from rulec.api.learning import learn_in_memory
+    from rulec.api.testing import open_test_rows
     from rulec.warehouse.budget import Budget
     from rulec.warehouse.embedded import confine
     from rulec.warehouse.learning import refuse_other_engines, rows_up_to
@@ -70,7 +75,7 @@ def _learned(located: "Located", roles: Roles, request: Request) -> Summary:
     return Summary(model, roles.target, inputs, classes, ignored)
 
 
-def _measured(summary: Summary, test: TestRows | None) -> Summary:
+def _measured(summary: Summary, test: "TestRows | None") -> Summary:
     if test is None:
         return summary
     return replace(summary, measured=test.measure(summary.model, summary.decision))

@@ -3,6 +3,7 @@
 import gc
 import io
 import logging
+import os
 import signal
 import sys
 from importlib import import_module
@@ -89,6 +90,7 @@ def main() -> None:
 def run() -> None:
     """The entry of a process that is rulec's own, and so may be set up for a short life."""
     gc.set_threshold(1_000_000, 10, 100)  # Imports and models make many objects and few cycles.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, on a core we use.
     # Where scipy is installed, numba imports its linear algebra, which no kernel here uses.
     sys.modules["scipy"] = None  # type: ignore[assignment]
     try:

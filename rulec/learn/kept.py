@@ -10,7 +10,6 @@ from rulec.data.source import Source
 from rulec.data.table import Table
 from rulec.errors import RulecError
 from rulec.learn.options import Method
-from rulec.learn.preparation import class_weights
 from rulec.learn.roles import Roles
 from rulec.learn.training import Training
 from rulec.messages import notice
@@ -73,7 +72,7 @@ class Kept:
         scores = score_table(self.model, table, self.decision.name, quiet=True)
         left = (scores.rule < 0) & ~scores.invalid
         if not left.any():
-            commonest = training.classes[int(np.argmax(class_weights(training)))]
+            commonest = training.classes[int(np.argmax(training.class_weights))]
             fallback = Decision("", (training.output,), (), Rule((), (commonest,)))
             return self._above(Model((), (fallback,)))
         declared = self.model.input_named

@@ -69,13 +69,8 @@ def prepare(table: Table, roles: Roles, request: Request) -> Training:
     check_classes(target.name, classes, len(labels), place)
     output = class_output(target, classes)
     training = Training(inputs, output, labels, weights)
-    costs = cost_matrix(classes, class_weights(training), request.steering)
+    costs = cost_matrix(classes, training.class_weights, request.steering)
     return training if costs is None else replace(training, costs=costs)
-
-
-def class_weights(training: Training) -> NDArray[np.float64]:
-    counts = np.bincount(training.labels, training.weights, len(training.classes))
-    return counts.astype(np.float64)
 
 
 def class_output(target: Column, classes: Sequence[Value]) -> Output:

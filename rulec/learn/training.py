@@ -1,6 +1,7 @@
 """The rows that a learner is given, once the user's choices of columns and weights are applied."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +30,10 @@ class Training:
     def classes(self) -> tuple[Value, ...]:
         assert self.output.domain and self.output.domain.listed
         return self.output.domain.listed
+
+    @cached_property
+    def class_weights(self) -> NDArray[np.float64]:
+        return np.bincount(self.labels, self.weights, len(self.classes)).astype(np.float64)
 
     def take(self, rows: Rows) -> "Training":
         return replace(

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from rulec.kernels import Array
 from rulec.learn.converter import to_model
 from rulec.learn.grow.cases import Cases, all_cases, class_weights
@@ -55,7 +53,7 @@ class TreeLearner:
         self.problem = Problem(
             scales,
             training.output,
-            np.bincount(training.labels, training.weights, len(training.classes)).astype(float),
+            training.class_weights,
             self.cases.whole,
             training.costs,
             training.as_declared,

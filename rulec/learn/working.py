@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from rulec.emit.rule_text import condition_text, name_text
+from rulec.emit.rule_text import condition_text
 from rulec.kernels import Array, kernel
 from rulec.learn.choose.counted import score
 from rulec.learn.choose.search import ENTRY, Search, Work, work_for
@@ -21,6 +21,7 @@ from rulec.learn.thresholds import midpoint
 from rulec.learn.training import Training
 from rulec.learn.tree import Tree
 from rulec.model.types import from_ordinal, literal_text, value_text
+from rulec.model.words import name_text
 from rulec.text_tables import aligned, amount
 
 _MOST_CUTS = 20
