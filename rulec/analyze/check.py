@@ -42,7 +42,7 @@ def check(model: Model, budget: int = DEFAULT_BUDGET) -> Checked:
             rules = chains.decisions[0][decision.name]
             take(overlaps(chains, rules))
             take(dead_rules(chains, rules))
-            if can_have_gaps(decision):
+            if can_have_gaps(rules):
                 gaps = Gaps(chains, rules)
                 take(gaps.with_known_values())
                 if Kind.GAP not in checked.cut_short:

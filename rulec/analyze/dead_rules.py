@@ -1,9 +1,13 @@
 """Rules that can never fire, and why."""
 
+from collections import Counter
 from collections.abc import Iterator
+from heapq import merge
+from itertools import chain
 
 from rulec.analyze.findings import Finding, Kind
 from rulec.analyze.regions.chains import Chains, RuleBoxes
+from rulec.analyze.regions.tiles import Tile
 from rulec.analyze.wording import region_text, rules_text
 from rulec.errors import Place
 from rulec.model.bits import below, lowest, members
@@ -19,13 +23,26 @@ def dead_rules(chains: Chains, rules: RuleBoxes) -> Iterator[Finding]:
 
 
 def dead_positions(chains: Chains, rules: RuleBoxes) -> Iterator[int]:
+    """The rules that are dead in every tile that has a piece of them, in ascending order."""
     ordered = rules.decision.hit in (Hit.FIRST, Hit.PRIORITY)
-    index = rules.index
-    for position, box in enumerate(rules.boxes):
-        if chains.reaches(index.uncovered(box, below(position) if ordered else 0)):
-            continue
-        voter = rules.tally if rules.decision.blends else None
-        if not (voter and chains.reaches(index.uncovered(voter.index.boxes[position], index.all))):
+
+    def dead_in(tile: Tile) -> Iterator[int]:
+        for at, box in enumerate(tile.index.boxes):
+            parts = tile.index.witnesses(box, below(at) if ordered else 0)
+            if not chains.reaches(tile.region | part for part in parts):
+                yield tile.positions[at]
+
+    def votes(position: int) -> bool:
+        if not (rules.decision.blends and rules.tally):
+            return False
+        voting = rules.tally.index.boxes[position]
+        return chains.reaches(rules.index.uncovered(voting, rules.index.all))
+
+    pieces = Counter(chain.from_iterable(tile.positions for tile in rules.tiles))
+    empty = [position for position in range(len(rules.boxes)) if position not in pieces]
+    for position in merge(empty, *map(dead_in, rules.tiles)):
+        pieces[position] -= 1
+        if pieces[position] <= 0 and not votes(position):
             yield position
 
 
@@ -52,9 +69,9 @@ def _impossible_condition(chains: Chains, rule: Rule) -> tuple[str, str, Place |
     """The reason, the fix and the place of the first condition that leaves no row."""
     for at, test in enumerate(rule.conditions):
         alike = [each for each in rule.conditions[: at + 1] if each.ref == test.ref]
-        if all(chains.space.box(Rule(tuple(alike), ())).values()):
+        if all(chains.space.box(alike).values()):
             continue
-        if not all(chains.space.box(Rule((test,), ())).values()):
+        if not all(chains.space.box([test]).values()):
             alike = [test]
         text, place = region_text(alike), test.place or rule.place
         if len(alike) > 1:

@@ -1,21 +1,23 @@
 """The regions in which a decision gives no answer, each made as large as it can be."""
 
-from bisect import bisect_left
 from collections.abc import Iterator
 
 from rulec.analyze.findings import Finding, Kind
-from rulec.analyze.regions.boxes import Box, intersection
+from rulec.analyze.regions.boxes import Box, Boxes, intersection
 from rulec.analyze.regions.chains import Chains, RuleBoxes
 from rulec.analyze.regions.space import Row
+from rulec.analyze.regions.voting import votes_fill_tree
 from rulec.analyze.wording import region_text
 from rulec.model.axes import MISSING
-from rulec.model.bits import below, highest, lowest, members, without
-from rulec.model.decisions import Decision, Hit
+from rulec.model.bits import below, highest, lowest, members, middle, without
+from rulec.model.decisions import Hit
 
 
-def can_have_gaps(decision: Decision) -> bool:
-    """An empty list and a count of 0 are answers."""
-    return not (decision.otherwise or decision.hit.gives_list or decision.hit is Hit.COUNT)
+def can_have_gaps(rules: RuleBoxes) -> bool:
+    decision = rules.decision
+    if decision.otherwise or decision.hit.gives_list or decision.hit is Hit.COUNT:
+        return False  # An empty list and a count of 0 are answers.
+    return not votes_fill_tree(rules) and rules.leaves_rows
 
 
 class Gaps:
@@ -29,7 +31,7 @@ class Gaps:
         tested = {self.space.readings[0][ref].number for ref in self.decision.refs}
         self._own_known = {axis: self._known[axis] for axis in tested & self._known.keys()}
         self._found: list[Box] = []
-        self._any = not self.index.cover({}, self.index.all)
+        self._tiles = rules.tiles
 
     def with_known_values(self) -> Iterator[Finding]:
         return self._search(Kind.GAP, self._known)
@@ -39,7 +41,10 @@ class Gaps:
         return self._search(Kind.MISSING_GAP, {}) if self._known else iter(())
 
     def _search(self, kind: Kind, start: Box) -> Iterator[Finding]:
-        for uncovered in self.index.uncovered(start, self.index.all) if self._any else ():
+        regions = [tile.region for tile in self._tiles if tile.leaves_rows_in(start)]
+        few = 2 * len(regions) <= len(self._tiles)
+        near = Boxes(regions, self.space.full, self.space.budget) if few else None
+        for uncovered in self.index.uncovered(start, self.index.all, near):
             pending = [uncovered]
             while pending:
                 box = pending.pop()
@@ -117,11 +122,11 @@ class Gaps:
             for position in members(beside):
                 free = without(free, self.index.boxes[position][axis])
             return free
-
-        def taken(start: int, stop: int) -> bool:
-            return bool(self.index.look(axis, below(stop) ^ below(start))[0] & beside)
-
-        low, high, cells = lowest(mask), highest(mask), range(free.bit_length())
-        start = bisect_left(cells, True, 1, low, key=lambda cell: not taken(cell, high + 1))
-        stop = bisect_left(cells, True, high + 1, key=lambda cell: taken(low, cell + 1))
-        return free & (below(stop) ^ below(start) | (0 if taken(0, 1) else MISSING))
+        while blocking := self.index.look(axis, free)[0] & beside:
+            taken = self.index.boxes[middle(blocking)][axis]
+            free = without(free, taken)
+            if under := without(taken & below(lowest(mask)), MISSING):
+                free = without(free, below(highest(under)) ^ MISSING)
+            if over := without(taken, below(highest(mask))):
+                free &= below(lowest(over))
+        return free

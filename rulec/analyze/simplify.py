@@ -109,7 +109,7 @@ def _written(space: Space, rule: Rule, box: Box, pinned: set[int]) -> Rule:
     """The rule with the box's conditions. Those that are no longer stay as they were written."""
     if not all(box.values()):
         return rule
-    before = space.box(rule)
+    before = space.box(rule.conditions)
     conditions: list[Condition] = []
     for axis, mask in box.items():
         ref, full = space.refs[axis], space.full[axis]

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from rulec.emit.rule_text import condition_text, name_text
+from rulec.emit.rule_text import condition_text
 from rulec.model.rules import Condition
 from rulec.model.types import Value, literal_text
+from rulec.model.words import name_text
 
 _MOST_NAMED = 8
 

@@ -14,6 +14,12 @@ def highest(mask: int) -> int:
     return mask.bit_length() - 1
 
 
+def middle(mask: int) -> int:
+    """The first member from halfway between the lowest and the highest."""
+    half = (lowest(mask) + highest(mask)) // 2
+    return half + lowest(mask >> half)
+
+
 def below(bit: int) -> int:
     return (1 << bit) - 1
 

@@ -1,12 +1,14 @@
 import json
+from dataclasses import replace
 from itertools import combinations
 
 import pytest
 
 import rulec
 from rulec.analyze.check import check
+from rulec.model.decisions import Hit
 from rulec.model.evaluator import decide, facts_for, holds
-from tests.made_tables import partition, table_of, with_faults
+from tests.made_tables import overlapping_list, partition, table_of, with_faults
 
 
 @pytest.fixture
@@ -116,6 +118,33 @@ def test_every_fault_planted_in_a_large_table_is_real():
         else:
             facts = facts_for(model, decision, each.row)
             assert all(holds(decision.rules[int(label) - 1], facts) for label in each.rules)
+
+
+@pytest.mark.parametrize(("hit", "faults"), [(Hit.UNIQUE, 15), (Hit.ANY, 15), (Hit.FIRST, 1)])
+def test_tiles_change_no_finding(hit, faults, monkeypatch):
+    boxes = with_faults(partition(200, 4), faults)
+    model = table_of(boxes + boxes[:5], required=False)
+    model = model.with_decision(replace(model.decision(), hit=hit))
+    whole = check(model)
+    assert len({each.kind for each in whole.findings}) == 3
+    monkeypatch.setattr("rulec.analyze.regions.tiles._MOST_BOXES", 4)
+    assert check(model) == whole
+
+
+def test_a_long_overlapping_list_takes_few_steps():
+    assert check(overlapping_list(1000), budget=1000).passed()
+
+
+@pytest.mark.parametrize(
+    ("share_of_a", "share_of_b", "kinds"), [(0.5, 0.5, []), (0, 1, []), (0, 0, ["missing-gap"])]
+)
+def test_one_voting_branch_answers_a_missing_value(share_of_a, share_of_b, kinds):
+    rules = rulec.parse(f"""input t: text in {{"a", "b"}} input x: number decision d: integer
+        if t = "a" then 1 shares t: {share_of_a}
+        if t = "b" and x < 0 then 2 shares t: {share_of_b}, x: 0.5
+        if t = "b" and x >= 0 then 3 shares t: {share_of_b}, x: 0.5""")
+    assert [each.kind for each in rules.check().findings] == kinds
+    assert check(rules.model, budget=3).passed() == (not kinds)
 
 
 def test_compile_refuses_a_broken_policy_with_a_row():

@@ -45,9 +45,10 @@ def faults_of_row(model, decision, row):
     return hits[:1] if decision.hit in (Hit.FIRST, Hit.PRIORITY) else hits, faults
 
 
-@pytest.mark.parametrize("as_if_wide", [False, True])
-def test_check_finds_just_what_enumeration_finds(as_if_wide, monkeypatch):
-    if as_if_wide:
+@pytest.mark.parametrize("as_if_large", [False, True])
+def test_check_finds_just_what_enumeration_finds(as_if_large, monkeypatch):
+    if as_if_large:
+        monkeypatch.setattr("rulec.analyze.regions.tiles._MOST_BOXES", 1)
         monkeypatch.setattr("rulec.analyze.regions.boxes._FEW_AXES", 1)
         monkeypatch.setattr("rulec.analyze.regions.boxes._FEW_BORDERS", 0)
     kinds = set()

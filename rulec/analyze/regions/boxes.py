@@ -1,17 +1,18 @@
 """An index over a list of boxes, and the search for what they leave uncovered."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate
-from operator import xor
+from itertools import product
 from typing import NamedTuple
 
+from rulec.analyze.regions.columns import Column
 from rulec.errors import Undecided
-from rulec.model.bits import below, borders, highest, lowest, members, runs, without
+from rulec.model.bits import below, highest, lowest, members, without
 
 # The mask of each axis that is narrowed. A box with an empty mask holds no row.
 Box = dict[int, int]
+_Pick = Callable[[int], int]
 
 DEFAULT_BUDGET = 500_000
 _EVERY_AXIS = -1
@@ -37,39 +38,6 @@ class Budget:
 
 def intersection(box: Box, other: Box) -> Box:
     return box | {axis: mask & box.get(axis, mask) for axis, mask in other.items()}
-
-
-class _Column:
-    """Which boxes pass each cell of one axis, and a segment tree of where that changes."""
-
-    def __init__(self, testers: dict[int, int], cells: int, everyone: int) -> None:
-        changes = [0] * (cells + 1)
-        tested = 0
-        for mask, boxes in testers.items():
-            tested |= boxes
-            for cell in borders(mask):
-                changes[cell] ^= boxes
-        self._everyone = everyone
-        self._passing = list(accumulate(changes, xor, initial=everyone ^ tested))[1:]
-        self._size = len(changes)
-        self._changes = tree = [0] * self._size + changes
-        for node in range(self._size - 1, 0, -1):
-            tree[node] = tree[2 * node] | tree[2 * node + 1]
-
-    def look(self, mask: int) -> tuple[int, int]:
-        """The boxes that pass some of the cells, and those that fail some."""
-        some, always, changing = 0, self._everyone, 0
-        for start, stop in runs(mask):
-            some |= self._passing[start]
-            always &= self._passing[start]
-            left, right = start + 1 + self._size, stop + self._size
-            while left < right:
-                if left & 1:
-                    changing |= self._changes[left]
-                if right & 1:
-                    changing |= self._changes[right - 1]
-                left, right = (left + 1) >> 1, right >> 1
-        return some | changing, (self._everyone ^ always) | changing
 
 
 class _Split(NamedTuple):
@@ -103,10 +71,7 @@ class Boxes:
         self._possible = self.all
         for by_mask in testers.values():
             self._possible = without(self._possible, by_mask.get(0, 0))
-        columns = {
-            axis: _Column(by_mask, full[axis].bit_length(), self.all)
-            for axis, by_mask in testers.items()
-        }
+        columns = {axis: Column(by_mask, self.all) for axis, by_mask in testers.items()}
         self._axes = list(columns)
         untested = (self.all, 0)
         self.look = lru_cache(_CACHED_BITS // max(len(boxes), 4096))(
@@ -154,11 +119,12 @@ class Boxes:
             seed |= self.boxes[highest(astride)].get(axis, here) & here
         return seed
 
-    def uncovered(self, box: Box, among: int) -> Iterator[Box]:
+    def uncovered(self, box: Box, among: int, near: "Boxes | None" = None) -> Iterator[Box]:
         """Disjoint boxes that together hold just the rows of `box` that none of `among` holds.
 
         This is a satisfiability search. A part that is covered reports the axes that its proof
-        used, and the other side of a split on any other axis is then covered too.
+        used, and the other side of a split on any other axis is then covered too. If the rows
+        are known to lie in the boxes `near`, the search passes over the rest of the space.
         """
         if not all(box.values()):
             return
@@ -168,7 +134,8 @@ class Boxes:
             box, alive, branches = self._greedy_start(box, alive)
         while True:
             self.budget.spend()
-            step = self._step(box, alive) if alive else None
+            worth_a_look = near is None or near.meeting(box, near.all)
+            step = self._step(box, alive) if alive and worth_a_look else None
             if isinstance(step, _Split):
                 axis, first, covered_by = step
                 if covered_by is None:
@@ -178,7 +145,7 @@ class Boxes:
                     branches.append(_Branch(axis, None, 0, self._axes_of(covered_by)))
                 box, alive = box | {axis: first}, alive & self.look(axis, first)[0]
                 continue
-            if step is None:
+            if not alive:
                 yield box
             reasons = _EVERY_AXIS if step is None else self._axes_of(step)
             while branches:
@@ -195,6 +162,30 @@ class Boxes:
 
     def cover(self, box: Box, among: int) -> bool:
         return next(self.uncovered(box, among), None) is None
+
+    def witnesses(self, box: Box, among: int) -> Iterator[Box]:
+        """Like `uncovered`, but the parts may overlap and the first tends to come much sooner."""
+        if not all(box.values()):
+            return
+        alive = self.meeting(box, among)
+        for pick_box, pick_cell in product((highest, lowest), repeat=2):
+            if (part := self._guess(box, alive, pick_box, pick_cell)) is not None:
+                yield part
+                break
+        if alive:
+            yield from self.uncovered(box, alive)
+
+    def _guess(self, box: Box, alive: int, pick_box: _Pick, pick_cell: _Pick) -> Box | None:
+        """Leave one box after another by fixing an axis to one cell, and never turn back."""
+        while alive:
+            for axis, mask in self.boxes[pick_box(alive)].items():
+                if outside := without(box.get(axis, self.full[axis]), mask):
+                    box = box | {axis: 1 << pick_cell(outside)}
+                    alive &= self.look(axis, box[axis])[0]
+                    break
+            else:
+                return None
+        return box
 
     def first_hits(self, box: Box, wanted: int, present: int) -> Iterator[tuple[int, Box]]:
         """Where in the box one of `wanted` is the first of `present` to hold, and which."""

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import count
+from heapq import merge
+from itertools import count, groupby
 
 from rulec.analyze.regions.boxes import Box, Boxes, intersection
 from rulec.analyze.regions.space import Row, Space
 from rulec.analyze.regions.tally import Tally
+from rulec.analyze.regions.tiles import Tile, tiles_of
 from rulec.model.bits import below, members, positions_by, without
 from rulec.model.decisions import Decision, Hit
 from rulec.model.evaluator import Answer, shaped
@@ -20,7 +22,7 @@ class RuleBoxes:
     def __init__(self, space: Space, side: int, decision: Decision) -> None:
         self.space, self.side, self.decision = space, side, decision
         self.rules = [decision.rules[index] for index in decision.trial_order]
-        self.boxes = [space.box(rule, side) for rule in self.rules]
+        self.boxes = [space.box(rule.conditions, side) for rule in self.rules]
         readings = space.readings[side]
         self.answer_axes = [
             readings[ref].number if ref in readings else None for ref in decision.answer_refs
@@ -56,21 +58,31 @@ class RuleBoxes:
         return positions_by(rule.outcome for rule in self.rules)
 
     @cached_property
+    def tiles(self) -> list[Tile]:
+        return list(tiles_of(self.boxes, self.space))
+
+    @cached_property
     def leaves_rows(self) -> bool:
         """Whether some row may pass no rule."""
-        return not self.index.cover({}, self.index.all)
+        return any(tile.leaves_rows_in({}) for tile in self.tiles)
 
     def conflicts(self) -> Iterator[tuple[int, int, Box]]:
         """The pairs of rules that may break `unique` or `any`, and the box that they share."""
         if self.decision.hit not in (Hit.UNIQUE, Hit.ANY):
             return
-        for second, box in enumerate(self.boxes):
-            rivals = below(second)
-            if self.decision.hit is Hit.ANY:
-                rivals = without(rivals, self.by_outcome[self.rules[second].outcome])
-            for first in members(self.index.meeting(box, rivals)):
-                self.space.budget.spend()
-                yield first, second, intersection(self.boxes[first], box)
+        for (second, first), _ in groupby(merge(*map(self._conflicts_in, self.tiles))):
+            self.space.budget.spend()
+            yield first, second, intersection(self.boxes[first], self.boxes[second])
+
+    def _conflicts_in(self, tile: Tile) -> Iterator[tuple[int, int]]:
+        """Each pair with the later rule first, in ascending order."""
+        positions, index = tile.positions, tile.index
+        outcomes = [self.rules[position].outcome for position in positions]
+        agreeing = positions_by(outcomes) if self.decision.hit is Hit.ANY else {}
+        for second, box in enumerate(index.boxes):
+            rivals = without(below(second), agreeing.get(outcomes[second], 0))
+            for first in members(index.meeting(box, rivals)):
+                yield positions[second], positions[first]
 
     def agreeing(self, box: Box) -> Iterator[Box]:
         """The parts of the box in which this decision gives what the box says of its answer."""
@@ -95,7 +107,7 @@ class RuleBoxes:
 
     def narrow_answers(self) -> None:
         """Take from the axes of this decision's answer the values that it plainly never gives."""
-        if self.tally or all(axis is None for axis in self.answer_axes):
+        if all(axis is None for axis in self.answer_axes) or self.tally:
             return
         outcomes = list(self.by_outcome)
         if self.decision.otherwise or self.leaves_rows:
@@ -103,7 +115,7 @@ class RuleBoxes:
         for output, axis in enumerate(self.answer_axes):
             if axis is not None:
                 given = {self.space.axes[axis].bit(outcome[output]) for outcome in outcomes}
-                self.space.full[axis] &= sum(given)
+                self.space.narrow(axis, sum(given))
 
 
 class Chains:

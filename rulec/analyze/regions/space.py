@@ -1,8 +1,9 @@
 """The axes of one model or of two, and how each model reads raw values along them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from rulec.analyze.regions.boxes import Box, Budget
 from rulec.errors import InvalidRow
@@ -11,8 +12,8 @@ from rulec.model.bits import members, without
 from rulec.model.decisions import Decision, Model
 from rulec.model.evaluator import Facts
 from rulec.model.inputs import Input
-from rulec.model.rules import Condition, Ref, Rule
-from rulec.model.sets import ValueSet
+from rulec.model.rules import Condition, Ref
+from rulec.model.sets import ValueSet, only_missing
 from rulec.model.types import Value
 
 Row = dict[str, Value | None]
@@ -37,6 +38,11 @@ class Reading:
         self.repeats = sum(
             cells for value, cells in self.moved.items() if axis.bit(value) & self.unchanged
         )
+
+    @cached_property
+    def blank(self) -> int:
+        """The cells that an input reads as missing, on which rules with `shares` vote."""
+        return self.mask(only_missing(self.axis.type)) if self.input else 0
 
     def _treated_alike(self, input: Input) -> Iterator[int]:
         if input.trimmed:
@@ -90,13 +96,14 @@ class Space:
         self.full: list[int] = []
         self.input_axes: list[int] = []
         self.readings: list[dict[Ref, Reading]] = [{} for _ in sides]
-        self._mentions = [_mentions(side) for side in sides]
+        self._tests = [_tests_by_ref(side) for side in sides]
+        self._placed: list[dict[int, tuple[int, int]]] = [{} for _ in sides]  # Axis and cells.
         users: dict[tuple[Ref, int | str], dict[int, Input | None]] = defaultdict(dict)
         for at, side in enumerate(sides):
             for each in side.inputs:
                 users[Ref(each.name), "input"][at] = each
         for at, side in enumerate(sides):
-            for ref in self._mentions[at]:
+            for ref in self._tests[at]:
                 if ref.name not in side.model.input_named:
                     users[ref, "shared" if ref.name in shared else at][at] = None
         for (ref, _), inputs in users.items():
@@ -107,7 +114,7 @@ class Space:
         type = self.sides[next(iter(inputs))].model.type_of(ref)
         sets = [each.allowed for each in declared]
         for at in inputs:
-            sets += self._mentions[at][ref]
+            sets += [test.values for test in self._tests[at].get(ref, ())]
         axis = axis_for(type, sets, padded=len({each.trimmed for each in declared}) > 1)
         number, full = len(self.axes), axis.every
         alike = len(set(declared)) <= 1
@@ -117,16 +124,31 @@ class Space:
         self.refs.append(ref)
         self.axes.append(axis)
         self.full.append(full)
+        for at in inputs:
+            self._place_tests(at, ref)
         if declared:
             self.input_axes.append(number)
 
-    def box(self, rule: Rule, side: int = 0) -> Box:
+    def narrow(self, axis: int, cells: int) -> None:
+        """Leave the axis only these cells, in the boxes that are made from now on too."""
+        self.full[axis] &= cells
+        for side, readings in enumerate(self.readings):
+            if (reading := readings.get(self.refs[axis])) and reading.number == axis:
+                self._place_tests(side, self.refs[axis])
+
+    def _place_tests(self, side: int, ref: Ref) -> None:
+        reading, placed = self.readings[side][ref], self._placed[side]
+        axis, full = reading.number, self.full[reading.number]
+        for test in self._tests[side].get(ref, ()):
+            placed[id(test)] = axis, reading.mask(test.values) & full
+
+    def box(self, conditions: Iterable[Condition], side: int = 0) -> Box:
+        """The conditions must be the very objects that are in the side's rules."""
         box: Box = {}
-        readings, full = self.readings[side], self.full
-        for condition in rule.conditions:
-            reading = readings[condition.ref]
-            axis = reading.number
-            box[axis] = reading.mask(condition.values) & box.get(axis, full[axis])
+        placed = self._placed[side]
+        for test in conditions:
+            axis, mask = placed[id(test)]
+            box[axis] = box[axis] & mask if axis in box else mask
         return box
 
     def row(self, box: Box) -> Row:
@@ -153,10 +175,11 @@ class Space:
         return self.axes[axis].sample(box.get(axis, self.full[axis]))
 
 
-def _mentions(side: Side) -> dict[Ref, list[ValueSet]]:
-    found: dict[Ref, list[ValueSet]] = defaultdict(list)
-    for decision in side.decisions:
-        for rule in decision.rules:
-            for condition in rule.conditions:
-                found[condition.ref].append(condition.values)
+def _tests_by_ref(side: Side) -> dict[Ref, list[Condition]]:
+    """Each object once, where it last stands. Paths of a tree share them, and hashing is slow."""
+    rules = [rule for decision in side.decisions for rule in decision.rules]
+    backwards = {id(test): test for rule in reversed(rules) for test in reversed(rule.conditions)}
+    found: dict[Ref, list[Condition]] = {ref: [] for each in side.decisions for ref in each.refs}
+    for test in reversed(backwards.values()):
+        found[test.ref].append(test)
     return found

@@ -15,7 +15,6 @@ from rulec.model.decisions import Decision, Hit
 from rulec.model.evaluator import Answer, answer, shaped
 from rulec.model.inputs import Domain
 from rulec.model.rules import TIE, Ref, Rule
-from rulec.model.sets import only_missing
 from rulec.model.types import ORDINAL_RANGE, from_ordinal
 
 Cut = tuple[int, int]  # An axis, and the cells to part from the others.
@@ -64,9 +63,8 @@ class Tally:
         found = {}
         for name, share in rule.shares:
             reading = self.space.readings[self.side].get(Ref(name))
-            if reading and reading.input and reading.number in box and share > 0:
-                blank = reading.mask(only_missing(reading.axis.type))
-                blank &= self.space.full[reading.number]
+            if reading and reading.number in box and share > 0:
+                blank = reading.blank & self.space.full[reading.number]
                 if blank and not blank & box[reading.number]:
                     found[reading.number] = blank, share
         return found

@@ -6,12 +6,13 @@ An ordered value goes as the text of its ordinal, as a JSON number cannot hold e
 from typing import Any, NamedTuple
 
 from rulec.analyze.show import labels_of
-from rulec.emit.rule_text import input_phrases, name_text
+from rulec.emit.rule_text import input_phrases
 from rulec.model.decisions import Decision, Model
 from rulec.model.inputs import Input
 from rulec.model.rules import TIE, Ref, Rule
 from rulec.model.sets import Members, ValueSet
 from rulec.model.types import Type, Value, sorted_values, to_ordinal, value_text
+from rulec.model.words import name_text
 
 _MOST_SUGGESTED = 500
 
