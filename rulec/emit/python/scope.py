@@ -1,6 +1,7 @@
 """The variables of a generated module, and the statements that test and prepare them."""
 
 from collections.abc import Callable, Iterable, Iterator, Set
+from functools import cache
 
 from rulec.emit.python.conditions import all_of, membership
 from rulec.emit.python.layout import INDENT, Brackets, Code, call, statement
@@ -32,6 +33,7 @@ class Scope:
         self._nullable = {
             ref for each in self.chain for ref in each.refs if model.possible(ref).missing
         }
+        self._membership = cache(membership)  # Rules share tests, and `score` repeats them.
         self._rank = {ref: rank for rank, ref in enumerate(self._declared())}
 
     def parameters(self, decision: Decision) -> list[Ref]:
@@ -51,7 +53,7 @@ class Scope:
     def test(self, condition: Condition, known: Known) -> Code:
         ref = condition.ref
         may_be_none = ref in self._nullable and ref not in known
-        return membership(self.names[ref], condition.values, may_be_none)
+        return self._membership(self.names[ref], condition.values, may_be_none)
 
     def function_name(self, verb: str, decision: Decision) -> str:
         return f"_{verb}_{self.names[Ref(decision.name)]}"
