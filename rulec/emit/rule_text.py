@@ -11,8 +11,7 @@ from rulec.model.inputs import Domain, Input, Output, Written
 from rulec.model.rules import Counts, Ref, Rule
 from rulec.model.sets import Members, Ranges, ValueSet
 from rulec.model.types import Value, from_ordinal, literal_text, sorted_values, value_text
-from rulec.model.words import FORMAT
-from rulec.model.words import name_text as name_text
+from rulec.model.words import FORMAT, name_text
 
 WIDTH = 100
 _HANG = " " * 4

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from rulec.data.dialect import Dialect, Stored
 from rulec.data.raw import Coded, raw_column
-from rulec.emit.sql.operands import read_column
+from rulec.emit.sql.reading import read_column
 from rulec.model.types import Type
 from rulec.warehouse.cells import reading_column
 from rulec.warehouse.located import Located

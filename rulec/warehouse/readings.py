@@ -11,7 +11,8 @@ from rulec.data.database import Database
 from rulec.data.declared import ColumnReader
 from rulec.data.dialect import Stored
 from rulec.data.raw import raw_column
-from rulec.emit.sql.operands import Operand, read_column
+from rulec.emit.sql.operands import Operand
+from rulec.emit.sql.reading import read_column
 from rulec.emit.sql.statements import Selector, limits_for
 from rulec.errors import RulecError
 from rulec.messages import notice, plural

@@ -203,7 +203,7 @@ def test_swapped_arguments_are_pointed_out(run, files):
 def test_the_module_says_that_the_header_must_come_first(files, above):
     done = run_module(*files(rows=above + ROWS))
     assert (done.returncode, done.stdout) == (2, b"")
-    assert b"remove any title or empty line above it" in done.stderr
+    assert b"remove it: the header must come first" in done.stderr
 
 
 def test_the_module_tells_of_unseen_categories(files):

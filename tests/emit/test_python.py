@@ -141,6 +141,13 @@ def test_names_that_python_would_confuse_stay_apart(each_score):
     assert [module.score(*row) for row in np.eye(len(names)).tolist()] == list(range(len(names)))
 
 
+@pytest.mark.parametrize("name", ["ArithmeticError", "TypeError", "float", "isnan"])
+def test_an_input_hides_nothing_that_score_needs(each_score, name):
+    model = parse_rules(f"input {name}: number decision d: integer if {name} > 1 then 1")
+    score = load_module(emit_python(model)).score
+    assert (score(2), score(None)) == (1, None)
+
+
 def test_a_module_holds_only_what_its_model_needs():
     source = emit_python(parse_rules('input a: text\ndecision d: text\nif a = "x" then "y"'))
     for unneeded in ("InvalidRow", "_vote", "read_number", "datetime", "json", "fsum"):

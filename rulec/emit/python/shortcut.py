@@ -12,7 +12,7 @@ from rulec.emit.python.conditions import any_of, membership, raw_comparison
 from rulec.emit.python.decisions import DecisionWriter
 from rulec.emit.python.layout import Chain, Code, call, parenthesized, statement
 from rulec.emit.python.lookups import lookup_lines, suits_lookups
-from rulec.emit.python.scope import Known, indented, plan_lines
+from rulec.emit.python.scope import Known, Scope, indented, plan_lines
 from rulec.emit.python.values import literal
 from rulec.errors import InvalidRow
 from rulec.model.inputs import Input
@@ -44,20 +44,44 @@ def shortcut_lines(writer: DecisionWriter, long_way: Code) -> Iterator[str]:
     scope = writer.scope
     if suits_lookups(writer):
         for each in scope.inputs:
-            yield from _reading(writer, each)
+            yield from _reading(scope, each)
         yield from scope.earlier_decisions(set(writer.decision.refs))
         yield from lookup_lines(writer)
         return
     plan = _merged(writer, writer.plan)
-    tests = list(conditions_of(plan))
+    raw = _raw_inputs(scope, plan)
+    for each in scope.inputs:
+        if Ref(each.name) not in raw:
+            yield from _reading(scope, each)
+    yield from scope.earlier_decisions({test.ref for test in conditions_of(plan)})
+    if not (raw or writer.votes):
+        yield from _tests(writer, plan, raw, 1)
+        return
+    if raw:
+        yield from indented(1, "# Only a number right at a threshold needs to be made a double.")
+    yield from indented(1, "try:")
+    yield from _tests(writer, plan, raw, 2)
+    faults = "TypeError, ValueError, ArithmeticError" + ", LookupError" * writer.votes
+    yield from indented(1, f"except ({faults}):")
+    why = "No number, or no rule." if writer.votes else "None, or some other non-number."
+    yield from indented(2, f"# {why}")
+    yield from statement(2, "return ", long_way)
+
+
+def _raw_inputs(scope: Scope, plan: Plan) -> dict[Ref, Input]:
+    """The numbers that can be compared without being read first."""
     read_first = {ref for earlier in scope.chain[:-1] for ref in earlier.refs}
-    read_first.update(test.ref for test in tests if not _is_one_comparison(test))
-    raw = {
+    read_first.update(test.ref for test in conditions_of(plan) if not _is_one_comparison(test))
+    return {
         Ref(each.name): each
         for each in scope.inputs
         if each.type is Type.NUMBER and not (each.domain or each.required)
         if Ref(each.name) not in read_first
     }
+
+
+def _tests(writer: DecisionWriter, plan: Plan, raw: dict[Ref, Input], depth: int) -> Iterator[str]:
+    scope = writer.scope
 
     def test(condition: Condition, known: Known) -> Code:
         ref, values = condition.ref, condition.values
@@ -77,45 +101,30 @@ def shortcut_lines(writer: DecisionWriter, long_way: Code) -> Iterator[str]:
             return None
         return parenthesized(tests, "bool" if passed else "not bool")
 
-    for each in scope.inputs:
-        if Ref(each.name) not in raw:
-            yield from _reading(writer, each)
-    yield from scope.earlier_decisions({test.ref for test in tests})
-    if not (raw or writer.votes):
-        yield from plan_lines(plan, test, leaf, 1, either=either)
-        return
-    if raw:
-        yield from indented(1, "# Only a number right at a threshold needs to be made a double.")
-    yield from indented(1, "try:")
-    yield from plan_lines(plan, test, leaf, 2, either=either)
-    faults = "TypeError, ValueError, ArithmeticError" + ", LookupError" * bool(writer.votes)
-    yield from indented(1, f"except ({faults}):")
-    why = "No number, or no rule." if writer.votes else "None, or some other non-number."
-    yield from indented(2, f"# {why}")
-    yield from statement(2, "return ", long_way)
+    return plan_lines(plan, test, leaf, depth, either=either)
 
 
-def _reading(writer: DecisionWriter, input: Input) -> Iterator[str]:
-    name = writer.scope.names[Ref(input.name)]
+def _reading(scope: Scope, input: Input) -> Iterator[str]:
+    """Read and prepare a value, with no call for one that needs none."""
+    name = scope.names[Ref(input.name)]
+    read = call(f"read_{input.type}", [name])
     listed = input.domain.listed if input.domain and input.type is Type.TEXT else None
-    depth = 1
     if listed and all(_is_settled(input, value) for value in listed):
         yield from statement(1, "if ", membership(name, ~input.allowed, True), ":")
-        depth = 2
-    read = call(f"read_{input.type}", [name])
-    if input.type is Type.NUMBER:
-        read = Chain([f"float({name})", f"type({name}) is int", str(read)], ["if", "else"])
-    elif depth == 1 and input.type in _NEEDS_READING:
+        yield from statement(2, f"{name} = ", read)
+        yield from scope.preparation(input, 2)
+        return
+    if input.type in _NEEDS_READING:
         tests = (test.format(name) for test in _NEEDS_READING[input.type])
         yield from statement(1, "if ", any_of(tests), ":")
-        yield from statement(2, f"{name} = ", read)
-        yield from writer.scope.preparation(input, 1)
-        return
-    yield from statement(depth, f"{name} = ", read)
-    yield from writer.scope.preparation(input, depth)
+    elif input.type is Type.NUMBER:
+        read = Chain([f"float({name})", f"type({name}) is int", str(read)], ["if", "else"])
+    yield from statement(2 if input.type in _NEEDS_READING else 1, f"{name} = ", read)
+    yield from scope.preparation(input, 1)
 
 
 def _is_settled(input: Input, value: Value) -> bool:
+    """Whether preparing the value leaves it as it is."""
     try:
         return input.prepare(value) == value
     except InvalidRow:

@@ -24,7 +24,7 @@ _RESERVED = frozenset(
     {*keyword.kwlist, *ANNOTATIONS.values(), *(f"read_{type}" for type in Type)}
     | {"Any", "InvalidRow", "LookupError", "TypeError", "ValueError", "add", "dict", "hits"}
     | {"isnan", "known", "len", "list", "max", "min", "reduce", "tuple", "answer", "CLASSES"}
-    | {"bisect", "type", "I", "O", "l"}
+    | {"ArithmeticError", "bisect", "type", "I", "O", "l"}
 )
 _LONGEST_NAME = 32
 

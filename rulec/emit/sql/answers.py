@@ -7,8 +7,9 @@ from rulec.data.dialect import Dialect
 from rulec.emit.sql.cases import NULL, case
 from rulec.emit.sql.collected import collected
 from rulec.emit.sql.layout import BREAK
-from rulec.emit.sql.operands import Operand, read_answer
+from rulec.emit.sql.operands import Operand
 from rulec.emit.sql.parts import Kind, Part
+from rulec.emit.sql.reading import read_answer
 from rulec.emit.sql.scope import Scope
 from rulec.emit.sql.search import Search
 from rulec.emit.sql.steps import Steps

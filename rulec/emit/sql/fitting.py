@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from rulec.data.dialect import Dialect, Stored
-from rulec.emit.sql.operands import Operand, read_column
+from rulec.emit.sql.operands import Operand
+from rulec.emit.sql.reading import read_column
 from rulec.errors import RulecError, suggest
 from rulec.model.cells import name_key
 from rulec.model.inputs import Input

@@ -1,14 +1,11 @@
-"""Typed expressions for a column, and the SQL that tests whether one lies in a set."""
+"""The SQL that tests whether a value lies in a set."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from math import inf
+from dataclasses import dataclass, field
 
-from rulec.data.dialect import Dialect, Stored, folded
+from rulec.data.dialect import Dialect, folded
 from rulec.emit.sets import holes_in, point_of
-from rulec.model.cells import FALSE_WORDS, TRUE_WORDS
-from rulec.model.inputs import TRIMMED_CHARACTERS
 from rulec.model.sets import Cut, Members, Ranges, ValueSet, one_of
 from rulec.model.types import Type, Value
 
@@ -18,17 +15,8 @@ ALWAYS, NEVER = "1 = 1", "1 = 0"
 Oddities = frozenset[float | None]
 NOT_MISSING: Oddities = frozenset({None})
 
-_INFINITIES = {inf: "infinity", -inf: "minus_infinity"}
-_BOOLEAN_WORDS = {"true": repr(TRUE_WORDS)[1:-1], "false": repr(FALSE_WORDS)[1:-1]}
 _EXACT_DOUBLES = 2**53
 _NUMERIC_LOOK = re.compile(r"\s*[-+.\d]|(?i:inf)")
-# Columns that hold just what an input needs, with no NaN, need no reading.
-_NATIVE = {
-    (Type.INTEGER, Stored.INTEGER),
-    (Type.BOOLEAN, Stored.BOOLEAN),
-    (Type.DATE, Stored.DATE),
-    (Type.DATETIME, Stored.DATETIME),
-}
 
 
 @dataclass(frozen=True)
@@ -37,6 +25,7 @@ class Operand:
 
     A blank is a missing cell that is not NULL: '' in text, and NaN or the like in numbers. Each of
     `infinities` tests for text that spells one, which `value` and `known` take for a blank.
+    targets/sql/base.toml explains the other fields, under [read].
     """
 
     dialect: Dialect
@@ -90,8 +79,8 @@ class Operand:
             texts.append("")
         if not texts:
             return f"{self.value} IS NOT NULL"
-        words = self.for_words and not any(map(_NUMERIC_LOOK.match, texts))
-        value = self.for_words if words and self.for_words else self.value
+        all_words = not any(map(_NUMERIC_LOOK.match, texts))
+        value = self.for_words if self.for_words and all_words else self.value
         listed = self._listed(value, list(texts), values.negated)
         return any_of([listed, self.null]) if missing else listed
 
@@ -105,6 +94,7 @@ class Operand:
         holes = holes_in(values)
         points = [point for each in values.intervals() if (point := point_of(each)) is not None]
         wide = self.type is Type.NUMBER and any(abs(c.key) >= _EXACT_DOUBLES for c in values.cuts)
+        # A list cannot be guarded as a range can, and a wide integer must round to a double.
         if self.known and (holes or len(points) > 1 or wide):
             return self._as(self.clean)._in_ranges(values, missing, ruled_out)
         if not values.cuts:
@@ -114,7 +104,12 @@ class Operand:
         else:
             options = [self._between(*it) for it in values.intervals() if point_of(it) is None]
             options += [self._listed(self.value, points, negated=False)] if points else []
+        return self._guarded(options, values, missing, ruled_out)
 
+    def _guarded(
+        self, options: list[str], values: Ranges, missing: bool, ruled_out: Oddities
+    ) -> str:
+        """Any of some comparisons of `value`, corrected for the cells that they misplace."""
         infinities = [each for each in self.infinities if each not in ruled_out]
         inside = [self.infinities[each] for each in infinities if each in values]
         outside = [self.infinities[each] for each in infinities if each not in values]
@@ -146,53 +141,6 @@ class Operand:
         return " AND ".join(
             f"{self.value} {op} {self.dialect.comparand(value, self.type)}" for op, value in bounds
         )
-
-
-def read_column(
-    dialect: Dialect, name: str, type: Type, trimmed: bool = False, stored: Stored = Stored.ANY
-) -> Operand:
-    """A table's column as an input of `type`, whatever it holds or fitted to what is `stored`."""
-    column = dialect.quote(name)
-    if (type, stored) in _NATIVE:
-        return Operand.exact(dialect, type, column)
-    if fitted := dialect.fitted.get(type, {}).get(stored.name.lower()):
-        column = fitted.format(column=column, **_BOOLEAN_WORDS)
-    if type is Type.TEXT:
-        return _read_text(dialect, column, trimmed)
-    reading = dialect.read[type]
-    words = {"column": column, "datetime": dialect.read["datetime"]["value"].format(column=column)}
-    value = words["value"] = reading.get("value", "{column}").format(**words, **_BOOLEAN_WORDS)
-    if "known" not in reading or stored is Stored.INTEGER:
-        return Operand.exact(dialect, type, value)
-    known = words["known"] = reading["known"].format_map(words)
-    spelt = {key: reading[key].format_map(words) for key in _INFINITIES.values() if key in reading}
-    clean = reading.get("clean", "CASE WHEN {known} THEN {value} END").format_map(words | spelt)
-    any_known = any_of([known, *spelt.values()])
-    missing = reading.get("missing", "{clean} IS NULL").format(clean=clean, known=any_known)
-    infinities = {number: spelt[key] for number, key in _INFINITIES.items() if key in spelt}
-    null, blank_at = f"{column} IS NULL", reading["blank_at"]
-    return Operand(dialect, type, value, clean, missing, null, known, blank_at, None, infinities)
-
-
-def _read_text(dialect: Dialect, column: str, trimmed: bool) -> Operand:
-    reading = dialect.read["text"]
-    null = f"{column} IS NULL"
-    if trimmed:
-        column = dialect.trim.format(text=column, characters=dialect.text(TRIMMED_CHARACTERS))
-    value = reading["value"].format(column=column)
-    empty = dialect.comparand("", Type.TEXT)
-    clean, missing = f"NULLIF({value}, {empty})", any_of([f"{value} = {empty}", null])
-    for_words = reading.get("for_words", "").format(column=column) or None
-    return Operand(dialect, Type.TEXT, value, clean, missing, null, None, "empty", for_words)
-
-
-def read_answer(dialect: Dialect, type: Type, sql: str) -> Operand:
-    """What another decision answered. Text must still be compared exactly."""
-    operand = Operand.exact(dialect, type, sql)
-    if type is Type.TEXT:
-        value = dialect.read["text"]["value"].format(column=sql)
-        return replace(operand, value=value, clean=value)
-    return operand
 
 
 def any_of(tests: list[str]) -> str:

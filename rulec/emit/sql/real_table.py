@@ -9,7 +9,7 @@ from rulec.data.dialect import Stored
 from rulec.data.options import ReadOptions
 from rulec.data.raw import raw_column
 from rulec.emit.sql.fitting import columns_for
-from rulec.emit.sql.operands import read_column
+from rulec.emit.sql.reading import read_column
 from rulec.errors import RulecError
 from rulec.model.inputs import Input
 from rulec.model.types import Type, Value
