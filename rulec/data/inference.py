@@ -79,10 +79,15 @@ def _native_type(raw: Native) -> Type:
         return Type.BOOLEAN
     if dtype.kind == "M":
         return Type.DATE if dtype == "M8[D]" else Type.DATETIME
-    if dtype.kind in "iu" and dtype.itemsize == 8 and len(known := raw.known()):
-        large = int(known.max()) > _EXACT or int(known.min()) < -_EXACT
-        return Type.INTEGER if large and fits_integer(known) else Type.NUMBER
+    if dtype.kind in "iu" and dtype.itemsize == 8 and _passes_exact(known := raw.known()):
+        return Type.INTEGER if fits_integer(known) else Type.NUMBER
     return Type.NUMBER
+
+
+def _passes_exact(integers: NDArray[Any]) -> bool:
+    if 0 <= int(np.bitwise_or.reduce(integers)) <= _EXACT:  # Most columns need only this pass.
+        return False
+    return int(integers.max()) > _EXACT or int(integers.min()) < -_EXACT
 
 
 def _is_boolean(column: Coded, reader: ColumnReader) -> bool:

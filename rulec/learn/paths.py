@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from operator import add, and_
 
 import numpy as np
 
@@ -22,15 +21,13 @@ _UNBOUNDED, _NO_VALUE = -1, -2
 # `low` and `high` are bounds, `slot` is its place among the path's `length` conditions, and `share`
 # is the fraction of the cases missing that input which comes this way.
 _EDGE = records("input low high missing branch prior slot length", "share")
-# The four fields that make a range, as one hashable value.
-_RANGE_BYTES = np.dtype([("share", "f8"), ("range", "V16"), ("rest", "V16")])
 
 
 class Paths:
     """`conditions[i]` leads to `ends[i]`, in the order in which the path first tests each input.
 
-    The ends are the leaves, or with `every_node` all nodes, in preorder. Equal conditions are
-    mostly one object.
+    The ends are the leaves, or with `every_node` all nodes, in preorder. Paths share the
+    conditions of the branches that they have in common.
     """
 
     def __init__(
@@ -71,30 +68,20 @@ class Paths:
         return names, steps["share"], self._spans
 
     def _on_ranges(self, edges: Array) -> Iterator[Condition]:
-        """A large tree has thousands of these, so the loops are left to `map` and `dict`."""
-        keys = edges.view(_RANGE_BYTES)["range"].tolist()
-        places = dict(zip(keys, range(len(keys)), strict=True))
-        distinct = edges[list(places.values())]
-        inputs, lows, highs = (distinct[field].tolist() for field in ("input", "low", "high"))
-        types = list(map({i: each.type for i, each in self.inputs.items()}.__getitem__, inputs))
         bounds = self._problem.bounds
-        ends = {
-            bound: (Cut.at(from_ordinal(bounds[bound], type), True),) if bound >= 0 else ()
-            for bound, type in dict(zip(lows + highs, types + types, strict=True)).items()
-        }
-        may_miss = {
-            input: not self._blend and each.default is None and each.possible.missing
+        about = {
+            input: (self._refs[input], each.type, not self._blend and each.possible.missing)
             for input, each in self.inputs.items()
         }
-        ranges = map(
-            Ranges,
-            types,
-            (distinct["low"] == _UNBOUNDED).tolist(),
-            map(add, map(ends.__getitem__, lows), map(ends.__getitem__, highs)),
-            map(and_, distinct["missing"].astype(bool).tolist(), map(may_miss.get, inputs)),
-        )
-        conditions = map(Condition, map(self._refs.__getitem__, inputs), ranges)
-        return map(dict(zip(places, conditions, strict=True)).__getitem__, keys)
+        ends: dict[int, tuple[Cut, ...]] = {_UNBOUNDED: (), _NO_VALUE: ()}
+        fields = (edges[field].tolist() for field in ("input", "low", "high", "missing"))
+        for input, low, high, missing in zip(*fields, strict=True):
+            ref, type, may_miss = about[input]
+            for bound in (low, high):
+                if bound not in ends:
+                    ends[bound] = (Cut.at(from_ordinal(bounds[bound], type), True),)
+            cuts = ends[low] + ends[high]
+            yield Condition(ref, Ranges(type, low == _UNBOUNDED, cuts, may_miss and missing > 0))
 
     def _on_categories(self, nodes: Array, wanted: Array) -> Sequence[Condition | None]:
         branches: dict[int, list[Members]] = {}

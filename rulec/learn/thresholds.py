@@ -2,6 +2,7 @@
 
 import math
 import sys
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ def thresholds(
     """For each pair of ranks, a finite ordinal t with value `below` <= t < value `above`."""
     pairs = zip(ordinals[below - 1].tolist(), ordinals[above - 1].tolist(), strict=True)
     if style == "round":
-        return [roundest(type, low, high) for low, high in pairs]
+        return list(starmap(_ROUNDEST[type], pairs))
     middles = [midpoint(low, high) for low, high in pairs]
     if style == "midpoint":
         return middles
@@ -42,20 +43,35 @@ def midpoint(low: float, high: float) -> float:
 
 def roundest(type: Type, low: float, high: float) -> float:
     """Of the values strictly between, the one with the fewest digits, nearest the middle."""
-    if type is Type.DATE or high == math.inf or low == -math.inf:
+    return _ROUNDEST[type](low, high)
+
+
+def _roundest_moment(low: float, high: float) -> float:
+    middle = (low + high) // 2
+    on_the_clock = ((middle + step // 2) // step * step for step in CLOCK_STEPS)
+    return next((moment for moment in on_the_clock if low < moment < high), middle)
+
+
+def _roundest_number(low: float, high: float) -> float:
+    if high - low == 1 and low % 1 == 0:
+        return low
+    if high == math.inf or low == -math.inf:
         return midpoint(low, high)
-    middle = (low + high) // 2 if isinstance(low, int) else low / 2 + high / 2
-    if type is Type.DATETIME:
-        on_the_clock = ((middle + step // 2) // step * step for step in CLOCK_STEPS)
-        return next((moment for moment in on_the_clock if low < moment < high), middle)
     if low < 0 < high:
         return abs(low) * 0
-    if not middle or (high - low == 1 and low % 1 == 0):
+    if not (middle := (low + high) // 2 if isinstance(low, int) else low / 2 + high / 2):
         return low
     # At most one multiple of a power of ten wider than the gap lies in it, so start from there.
     coarsest = min(math.floor(math.log10(high - low)) + 1, math.floor(math.log10(abs(middle))), 307)
-    for power in range(coarsest, coarsest - 3, -1):
-        candidate = round(middle, -power)
-        if low < candidate < high:
+    for digits in (-coarsest, 1 - coarsest, 2 - coarsest):
+        if low < (candidate := round(middle, digits)) < high:
             return candidate
     return low
+
+
+_ROUNDEST = {
+    Type.NUMBER: _roundest_number,
+    Type.INTEGER: _roundest_number,
+    Type.DATE: midpoint,
+    Type.DATETIME: _roundest_moment,
+}

@@ -11,7 +11,7 @@ import pytest
 
 from rulec.data.table import Column
 from rulec.kernels import kernel
-from rulec.learn.grow import locality
+from rulec.learn.grow import grower, locality, tasks
 from rulec.learn.options import ALGORITHMS, Method
 from rulec.learn.ranking import rank_column
 from rulec.learn.sorting import BUCKETS, radix_sort
@@ -136,6 +136,19 @@ def test_threads_change_nothing(method):
     table = replace(table, labels=np.where(noisy, 0, table.labels).astype(np.int32))
     alone, shared = (learn_tree(table, replace(method, threads=threads)) for threads in (1, 3))
     assert alone == shared
+
+
+@pytest.mark.parametrize("method", [Method(), C45, Method(prune="pessimistic", confidence=0.01)])
+def test_threads_change_nothing_however_small_their_shares(method, monkeypatch):
+    """Small tables are where branches get peeled off, and subtrees raised near the root."""
+    monkeypatch.setattr("rulec.threads._CELLS_PER_THREAD", 1)
+    monkeypatch.setattr(tasks, "_LEAST_SHARED", 1)
+    monkeypatch.setattr(grower, "_SHORT_TURN", 1)
+    monkeypatch.setattr(grower, "_LONG_TURN", 1)
+    for seed in range(40):
+        table = random_training(seed, rows=400, missing=seed % 2)
+        alone, shared = (learn_tree(table, replace(method, threads=count)) for count in (1, 3))
+        assert alone == shared, seed
 
 
 def _python(folder, code, **environment):

@@ -71,6 +71,14 @@ def weight_at(weights: Array, index: int) -> float:
 
 
 @inline
+def copy_span(cases: Cases, start: int, end: int, to: int) -> int:
+    for index in range(end - start):
+        cases.rows[at(to + index)] = cases.rows[at(start + index)]
+        cases.weights[at(to + index)] = cases.weights[at(start + index)]
+    return to + end - start
+
+
+@inline
 def room_to_spread(
     table: RankTable, cases: Cases, input: int, branches: int, start: int, end: int
 ) -> int:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rulec.address_space import is_capped
-from rulec.kernels import Array
+from rulec.kernels import Array, Record
 from rulec.learn.choose.search import Search, room_for_a_test, work_for
 from rulec.learn.grow.cases import Cases, spare_for
 from rulec.learn.grow.counting import shared_histogram
 from rulec.learn.grow.depth_first import grow_some
 from rulec.learn.grow.table import RankTable
-from rulec.learn.grow.tasks import Inheritance, Stack, empty_stack
+from rulec.learn.grow.tasks import Inheritance, empty_stack
 from rulec.learn.tree import Tree, grafted, sapling
 from rulec.messages import progress
 from rulec.threads import in_threads
@@ -31,6 +31,7 @@ class _Seed(NamedTuple):
     root: Tree
     cases: Cases
     inherited: Inheritance
+    leaf: int = 0  # The node of its host that it is to replace.
 
     @property
     def span(self) -> tuple[int, int]:
@@ -45,7 +46,7 @@ def grow(
     every_input = np.array([len(table.by_size), *table.by_size])
     histogram = shared_histogram(table, cases, len(emphasis), threads)
     subtrees = _Subtrees(len(cases.rows), threads)
-    subtrees.add(_Seed(root, cases, Inheritance(every_input, table.most_bins, histogram)), 0, 0)
+    subtrees.add(_Seed(root, cases, Inheritance(every_input, table.most_bins, histogram)), 0)
     in_threads(lambda _: _Grower(search, table, emphasis, subtrees).run(), range(threads), threads)
     progress("Growing the tree", 1.0)
     return subtrees.joined()
@@ -68,9 +69,9 @@ class _Subtrees:
     def wanted(self) -> bool:
         return self.threads > 1 and self._ready.empty()
 
-    def add(self, seed: _Seed, host: int, leaf: int) -> None:
+    def add(self, seed: _Seed, host: int) -> None:
         with self._lock:
-            self._grafts.append((host, leaf))
+            self._grafts.append((host, seed.leaf))
             self._cases_left.append(seed.span[1] - seed.span[0])
             self._ready.put((len(self._grafts) - 1, seed))
 
@@ -131,18 +132,27 @@ class _Grower:
             tree = tree.with_room(nodes, routes)
             stack = self.stack = self.stack.with_room(nodes, cases.whole)
             turn = _SHORT_TURN if subtrees.wanted else _LONG_TURN
+            peeled = None
+            if stack.is_peeling(subtrees.cases // subtrees.threads):
+                # All threads wait for the bulk of the cases to split, so that goes first. Here the
+                # light branch is only counted, to be subtracted, and then it waits its turn.
+                task, turn = stack.waiting[-1], 1
+                peeled = _seed(tree, cases, task, stack.inheritance(task, table))
+                tree.nodes["depth"][peeled.leaf] = search.max_depth
             needed = grow_some(search, table, self.work, tree, cases, spare, stack, room, turn)
             cases = cases.with_room(needed)
-            if subtrees.wanted and stack.can_share():
-                subtrees.add(*self._oldest(stack, tree, cases, number))
+            if peeled:
+                subtrees.add(peeled, number)
+            elif subtrees.wanted and stack.can_share():
+                subtrees.add(_seed(tree, cases, *stack.pop_oldest(table)), number)
             subtrees.report(number, stack.cases_waiting())
         return tree
 
-    def _oldest(self, stack: Stack, tree: Tree, cases: Cases, host: int) -> tuple[_Seed, int, int]:
-        task, inherited = stack.pop_oldest(self.table)
-        node, start, end = task["node"], task["start"], task["end"]
-        if cases.spreads:
-            cases, start, end = cases.take(slice(start, end)), 0, end - start
-        root = sapling(tree.counts[node], tree.nodes["depth"][node], tree.nodes["stage"][node])
-        root.nodes["start"], root.nodes["end"] = start, end
-        return _Seed(root, cases, inherited), host, node
+
+def _seed(tree: Tree, cases: Cases, task: Record, inherited: Inheritance) -> _Seed:
+    node, start, end = task["node"], task["start"], task["end"]
+    if cases.spreads:
+        cases, start, end = cases.take(slice(start, end)), 0, end - start
+    root = sapling(tree.counts[node], tree.nodes["depth"][node], tree.nodes["stage"][node])
+    root.nodes["start"], root.nodes["end"] = start, end
+    return _Seed(root, cases, inherited, node)

@@ -14,6 +14,7 @@ from rulec.learn.grow.table import RankTable
 TASK = records("node start end level heavy counted most_bins owed")
 
 _LEAST_SHARED = 40_000  # Cells in a subtree that is worth handing to another thread.
+_PEEL = 8  # A branch is peeled off if its sibling has so many times its cases.
 
 
 class Inheritance(NamedTuple):
@@ -59,17 +60,34 @@ class Stack(NamedTuple):
         # Once a lone sibling has started, the oldest task can take its histogram along.
         if len(tasks) < 2 or (len(tasks) == 2 and self._awaits_sibling()):
             return False
-        return int(tasks[0]["end"] - tasks[0]["start"]) * len(self.lanes) >= _LEAST_SHARED
+        return self._is_worth_sharing(int(tasks[0]["end"] - tasks[0]["start"]))
+
+    def is_peeling(self, most_cases: int) -> bool:
+        """Whether all that waits is a node with more than so many cases, and a far smaller one."""
+        if self.height[0] != 2 or not self._awaits_sibling():
+            return False
+        heavy, light = (self.waiting["end"] - self.waiting["start"]).tolist()
+        return bool(heavy > max(most_cases, _PEEL * light) and self._is_worth_sharing(light))
+
+    def inheritance(self, task: Record, table: RankTable) -> Inheritance:
+        """What a task that is yet to be counted takes along."""
+        alive = self.alive[task["level"] - 1 + task["heavy"]].copy()
+        return Inheritance(alive, table.most_bins, None)
 
     def pop_oldest(self, table: RankTable) -> tuple[Record, Inheritance]:
         task = self.waiting[0].copy()
-        alive = self.alive[task["level"] - 1 + task["heavy"]].copy()
-        inherited = Inheritance(alive, table.most_bins, None)
-        if task["counted"] and not self._awaits_sibling():
-            inherited = Inheritance(alive, task["most_bins"], self.histograms[task["level"]].copy())
+        inherited = self.inheritance(task, table)
+        cells = int(task["end"] - task["start"]) * len(self.lanes)
+        # A small node is counted again sooner than its histogram is copied there and back.
+        if task["counted"] and not self._awaits_sibling() and cells > 2 * self.histograms.shape[1]:
+            histogram = self.histograms[task["level"]].copy()
+            inherited = Inheritance(inherited.alive, task["most_bins"], histogram)
         self.waiting[:-1] = self.waiting[1:]
         self.height[0] -= 1
         return task, inherited
+
+    def _is_worth_sharing(self, cases: int) -> bool:
+        return cases * len(self.lanes) >= _LEAST_SHARED
 
     def _awaits_sibling(self) -> bool:
         """Whether the oldest task's histogram still holds the cases of a lighter branch."""

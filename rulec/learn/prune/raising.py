@@ -1,16 +1,14 @@
 """Pessimistic pruning with subtree raising, on rows in memory."""
 
-import math
-from typing import NamedTuple
-
 import numpy as np
 
-from rulec.kernels import Array, at, inline, kernel, records, scratch
-from rulec.learn.grow.cases import Cases, Spare, partition, spare_for, weight_at
-from rulec.learn.grow.recount import VISIT, room_to_partition, send_down
-from rulec.learn.grow.table import RankTable, rank_at
+from rulec.kernels import Array, inline, kernel, records
+from rulec.learn.grow.cases import Cases, Spare, copy_span, partition, spare_for
+from rulec.learn.grow.recount import room_to_partition
+from rulec.learn.grow.table import RankTable
 from rulec.learn.prune.estimates import (
     CUT,
+    KEEP,
     RAISE,
     SLACK,
     Pessimism,
@@ -18,58 +16,93 @@ from rulec.learn.prune.estimates import (
     largest_child,
     verdict,
 )
-from rulec.learn.tree import LEAF, Tree, branch_of
+from rulec.learn.prune.trials import Trials, trials_on, try_adding, try_spreading
+from rulec.learn.tree import LEAF, Tree
 from rulec.threads import in_threads
 
 _ROOT = np.zeros(1, np.int32)
+_PARTS_PER_THREAD = 4
 _UNSORTED, _SORTED, _WAITING, _DONE = range(4)
 # `phase` says whether the node's cases are sorted by branch, its children are being pruned, or its
-# `estimate` stands. `free` is where `Cases` has room. `trial` is the estimate in the trial that
-# `tried` numbers, whose counts are in row `slot`.
-_STATE = records("phase free tried slot", "estimate trial")
-
-
-class _Pruning(NamedTuple):
-    states: Array
-    pending: Array
-    trial: Tree  # The same nodes, with the counts of a trial.
-    visits: Array
+# `estimate` stands. `free` is where `Cases` has room. If `foreseen`, its trial gave `as_branch`.
+_STATE = records("phase free foreseen", "estimate as_branch")
 
 
 def prune_in_memory(
     view: Pessimism, table: RankTable, tree: Tree, cases: Cases, threads: int
 ) -> Tree:
     """Prune the tree that grew from `cases`. Unless they spread, they lie as it left them."""
-    size, count = len(cases.rows), len(tree.nodes)
+    size, states = len(cases.rows), np.zeros(len(tree.nodes), _STATE)
 
-    def prune(tree: Tree, states: Array, roots: Array, room: int) -> int:
-        trial = tree._replace(counts=scratch(tree.counts.shape, float))
-        pruning = _Pruning(states, np.empty(count, np.int32), trial, np.empty(count, VISIT))
-        pruning.pending[: len(roots)] = roots
-        spare = spare_for(table, cases, size)
-        return _prune(view, table, tree, cases.with_room(room), spare, pruning, len(roots))
+    def prune(tree: Tree, roots: Array, room: int = size) -> int:
+        pending = np.empty(len(states), np.int32)
+        pending[: len(roots)] = roots
+        roomy, spare = cases.with_room(room), spare_for(table, cases, size)
+        return _prune(view, table, tree, roomy, spare, trials_on(tree), states, pending, len(roots))
 
-    states = np.zeros(count, _STATE)
     if cases.spreads:
         room = 2 * size
         while room:
             pruned = tree.copy()
             states["phase"], states["free"] = _UNSORTED, size
-            room = prune(pruned, states, _ROOT, 4 * room)
+            room = prune(pruned, _ROOT, 4 * room)
         return pruned
     states["phase"] = _SORTED
-    for shares in (4 * threads, threads) if threads > 1 else ():
-        order, parents = tree.preorder()
+    if threads > 1:
+        # Small subtrees are pruned side by side. The large nodes above them seldom change, so their
+        # trials are made side by side too, and each stands unless something below it does change.
+        parts, (order, parents) = _PARTS_PER_THREAD * threads, tree.preorder()
         sizes = tree.nodes["end"] - tree.nodes["start"]
-        small = sizes < size // shares
-        tops = order[1:][small[order[1:]] & ~small[parents[order[1:]]]]
-        tops = tops[states["phase"][tops] != _DONE]
-        tops = tops[np.argsort(-sizes[tops])]  # The largest first, so that threads end together.
-        parts = [tops[part :: 4 * threads] for part in range(min(len(tops), 4 * threads))]
-        in_threads(lambda roots: prune(tree, states, roots, size), parts, threads)
-        states["tried"] = 0
-    prune(tree, states, _ROOT, size)
+        is_large = (sizes >= size // parts) & (tree.nodes["input"] != LEAF)
+        large, small = order[is_large[order]], order[1:][~is_large[order[1:]]]
+        small = small[is_large[parents[small]]]
+        in_threads(lambda roots: prune(tree, roots), _dealt(small, sizes[small], parts), threads)
+        _sum_estimates(tree, states, large)
+        others = sizes[large] - sizes[tree.nodes["first"][large] + tree.nodes["heaviest"][large]]
+        in_threads(
+            lambda nodes: _foresee(view, table, tree, cases, trials_on(tree), states, nodes),
+            _dealt(large, others, parts),
+            threads,
+        )
+    prune(tree, _ROOT)
     return tree
+
+
+def _dealt(nodes: Array, sizes: Array, parts: int) -> list[Array]:
+    """The largest first, so that the threads end together."""
+    ordered = nodes[np.argsort(-sizes)]
+    return [ordered[part::parts].copy() for part in range(min(len(nodes), parts))]
+
+
+@kernel
+def _sum_estimates(tree: Tree, states: Array, preorder: Array) -> None:
+    for node in preorder[::-1]:
+        states[node].estimate = _as_subtree(tree, states, node)
+
+
+@inline
+def _as_subtree(tree: Tree, states: Array, node: int) -> float:
+    test, total = tree.nodes[node], 0.0
+    for child in range(test.first, test.first + test.branches):
+        total += states[child].estimate
+    return total
+
+
+@kernel
+def _foresee(
+    view: Pessimism,
+    table: RankTable,
+    tree: Tree,
+    cases: Cases,
+    trials: Trials,
+    states: Array,
+    nodes: Array,
+) -> None:
+    for node in nodes:
+        state, largest = states[node], largest_child(view, tree, node)
+        limit = state.estimate + SLACK
+        state.as_branch = try_adding(view, table, tree, trials, states, node, largest, cases, limit)
+        state.foreseen = True
 
 
 @kernel
@@ -79,13 +112,15 @@ def _prune(
     tree: Tree,
     cases: Cases,
     spare: Spare,
-    pruning: _Pruning,
+    trials: Trials,
+    states: Array,
+    pending: Array,
     waiting: int,
 ) -> int:
     """Prune under the first nodes `pending`. Returns 0, or the length that `cases` needs."""
-    nodes, states, trials = tree.nodes, pruning.states, 0
+    nodes = tree.nodes
     while waiting:
-        node = pruning.pending[waiting - 1]
+        node = pending[waiting - 1]
         test, state = nodes[node], states[node]
         if state.phase == _DONE:
             waiting -= 1
@@ -99,26 +134,32 @@ def _prune(
             state.phase = _WAITING
             for child in range(test.first, test.first + test.branches):
                 if states[child].phase != _DONE:
-                    pruning.pending[waiting] = child
+                    pending[waiting] = child
                     waiting += 1
         else:
-            as_leaf, as_subtree = estimate(view, tree.counts, node), 0.0
-            for child in range(test.first, test.first + test.branches):
-                as_subtree += states[child].estimate
-            largest, as_branch = largest_child(view, tree, node), as_leaf
-            state.estimate, state.phase = as_subtree, _DONE
+            as_leaf, as_subtree = estimate(view, tree.counts, node), _as_subtree(tree, states, node)
+            largest, foreseen = largest_child(view, tree, node), state.foreseen
+            state.estimate, state.phase, state.foreseen = as_subtree, _DONE, False
             if test.fixed:
                 continue
-            if nodes[largest].input != LEAF and cases.spreads:
-                as_branch = _try_all(view, table, pruning, node, largest, cases, spare)
+            if nodes[largest].input == LEAF:
+                as_branch = as_leaf
+            elif foreseen:
+                as_branch = state.as_branch
+            elif cases.spreads:
+                free = state.free
+                as_branch = try_spreading(view, table, trials, node, largest, cases, spare, free)
                 if as_branch < 0:
                     return len(cases.rows)
-            elif nodes[largest].input != LEAF:
-                trials += 1
-                as_branch = _try_others(
-                    view, table, tree, pruning, node, largest, cases, as_subtree + SLACK, trials
+            else:
+                limit = as_subtree + SLACK
+                as_branch = try_adding(
+                    view, table, tree, trials, states, node, largest, cases, limit
                 )
             outcome = verdict(as_leaf, as_subtree, as_branch)
+            if foreseen and outcome != KEEP:
+                for above in pending[:waiting]:
+                    states[above].foreseen = False
             if outcome == CUT:
                 test.input, state.estimate = LEAF, as_leaf
             elif outcome == RAISE:
@@ -139,7 +180,7 @@ def _sort(
         needed = free + room_to_partition(table, tree, node, cases, start, end)
         if needed > len(cases.rows):
             return int(needed)
-        start, end = free, _copy(cases, start, end, free)
+        start, end = free, copy_span(cases, start, end, free)
     free = partition(table, tree, node, cases, spare, start, end)
     for branch in range(test.branches):
         child, state = tree.nodes[test.first + branch], states[test.first + branch]
@@ -148,79 +189,3 @@ def _sort(
             state.phase = _UNSORTED
         child.start, child.end, state.free = span.start, span.end, free
     return 0
-
-
-@inline
-def _copy(cases: Cases, start: int, end: int, to: int) -> int:
-    for index in range(end - start):
-        cases.rows[at(to + index)] = cases.rows[at(start + index)]
-        cases.weights[at(to + index)] = cases.weights[at(start + index)]
-    return to + end - start
-
-
-@inline
-def _try_all(
-    view: Pessimism,
-    table: RankTable,
-    pruning: _Pruning,
-    node: int,
-    branch: int,
-    cases: Cases,
-    spare: Spare,
-) -> float:
-    """The branch's estimate with all the node's cases, spread anew; -1 for want of room."""
-    trial, visits = pruning.trial, pruning.visits
-    test, free = trial.nodes[node], pruning.states[node].free
-    end = _copy(cases, test.start, test.end, free)
-    if send_down(table, trial, branch, cases, spare, visits, free, end):
-        return -1.0
-    visits[0].node, waiting, total = branch, 1, 0.0
-    while waiting:
-        waiting -= 1
-        below = visits[waiting].node
-        test = trial.nodes[below]
-        if test.input == LEAF:
-            total += estimate(view, trial.counts, below)
-        else:
-            for child in range(test.first, test.first + test.branches):
-                visits[waiting].node = child
-                waiting += 1
-    return total
-
-
-@inline
-def _try_others(
-    view: Pessimism,
-    table: RankTable,
-    tree: Tree,
-    pruning: _Pruning,
-    node: int,
-    branch: int,
-    cases: Cases,
-    limit: float,
-    number: int,
-) -> float:
-    """The branch's estimate with its siblings' cases added; infinity as soon as it passes `limit`,
-    since a case never lowers it."""
-    nodes, counts, slots = tree.nodes, pruning.trial.counts, 0
-    total: float = pruning.states[branch].estimate
-    own_start, own = nodes[branch].start, nodes[branch].end - nodes[branch].start
-    for place in range(nodes[node].start, nodes[node].end - own):
-        index = place + own * (place >= own_start)
-        row, leaf = cases.rows[at(index)], branch
-        while nodes[at(leaf)].input != LEAF:
-            test = nodes[at(leaf)]
-            rank = rank_at(table.cells, table.places[at(test.input)], row)
-            leaf = test.first + branch_of(test, tree.routes, rank)
-        state = pruning.states[at(leaf)]
-        if state.tried != number:
-            state.tried, state.trial, state.slot = number, state.estimate, slots
-            slots += 1
-            for label in range(counts.shape[1]):
-                counts[at(state.slot), label] = tree.counts[at(leaf), label]
-        counts[at(state.slot), at(table.labels[row])] += weight_at(cases.weights, index)
-        before, state.trial = state.trial, estimate(view, counts, state.slot)
-        total += state.trial - before
-        if total > limit:
-            return math.inf
-    return total
