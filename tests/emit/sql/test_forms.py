@@ -1,3 +1,5 @@
+import re
+
 import jinja2
 import pytest
 
@@ -79,6 +81,18 @@ def test_a_long_select_raises_clickhouses_limits_itself(engine):
     select = emit_sql(many_rules(6000), dialect="clickhouse", table=engine.table("age INT", 4321))
     assert len(select) > 262_144
     assert engine.rows(select)[0]["rule"] == "band4321"
+
+
+@on("postgres")
+def test_postgresql_finds_no_long_expression_dear_enough_to_compile(engine):
+    table = engine.table("age INT", 1)
+
+    def cost(rules):
+        expression = emit_sql(many_rules(rules), dialect="postgres")
+        [[line], *_] = map(dict.values, engine.rows(f"EXPLAIN SELECT {expression} FROM {table}"))
+        return float(re.search(r"\.\.([\d.]+)", line)[1])
+
+    assert cost(2000) < cost(20)
 
 
 def test_a_long_expression_names_the_limits_to_raise(caplog):
