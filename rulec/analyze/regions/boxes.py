@@ -122,16 +122,29 @@ class Boxes:
     def uncovered(self, box: Box, among: int, near: "Boxes | None" = None) -> Iterator[Box]:
         """Disjoint boxes that together hold just the rows of `box` that none of `among` holds.
 
-        This is a satisfiability search. A part that is covered reports the axes that its proof
-        used, and the other side of a split on any other axis is then covered too. If the rows
-        are known to lie in the boxes `near`, the search passes over the rest of the space.
+        If those rows are known to lie in the boxes `near`, the rest of the space is passed over.
         """
         if not all(box.values()):
             return
         alive = self.meeting(box, among)
+        greedy = len(self._axes) > _FEW_AXES and not self.containing(box, alive)
+        if not (exits := self._greedy_exits(box, alive) if greedy else []):
+            yield from self._search(box, alive, near)
+            return
+        yield box | dict(exits)
+        while exits:
+            axis, outside = exits.pop()
+            rest = box | dict(exits)
+            rest[axis] = rest.get(axis, self.full[axis]) ^ outside
+            yield from self._search(rest, self.meeting(rest, alive), near)
+
+    def _search(self, box: Box, alive: int, near: "Boxes | None") -> Iterator[Box]:
+        """A satisfiability search; `alive` are the boxes that meet the part being searched.
+
+        A part that is covered reports the axes that its proof used, and the other side of a split
+        on any other axis is then covered too.
+        """
         branches: list[_Branch] = []
-        if len(self._axes) > _FEW_AXES and not self.containing(box, alive):
-            box, alive, branches = self._greedy_start(box, alive)
         while True:
             self.budget.spend()
             worth_a_look = near is None or near.meeting(box, near.all)
@@ -177,10 +190,11 @@ class Boxes:
 
     def _guess(self, box: Box, alive: int, pick_box: _Pick, pick_cell: _Pick) -> Box | None:
         """Leave one box after another by fixing an axis to one cell, and never turn back."""
+        box = dict(box)
         while alive:
             for axis, mask in self.boxes[pick_box(alive)].items():
                 if outside := without(box.get(axis, self.full[axis]), mask):
-                    box = box | {axis: 1 << pick_cell(outside)}
+                    box[axis] = 1 << pick_cell(outside)
                     alive &= self.look(axis, box[axis])[0]
                     break
             else:
@@ -197,22 +211,25 @@ class Boxes:
             for part in self.uncovered(inside, alive & below(position)):
                 yield position, part
 
-    def _greedy_start(self, box: Box, alive: int) -> tuple[Box, int, list[_Branch]]:
-        """Try stepping outside each box in turn, which needs no look at every axis."""
-        part, left, branches = box, alive, []
-        while left:
+    def _greedy_exits(self, box: Box, alive: int) -> list[tuple[int, int]]:
+        """Axes and cells that lead outside each box in turn, or none if that comes to a dead end.
+
+        Unlike a step of the search, one of these needs no look at every axis.
+        """
+        part, taken = dict(box), []
+        while alive:
             exits = [
-                ((left & self.look(axis, outside)[0]).bit_count(), axis, outside)
-                for axis, mask in self.boxes[highest(left)].items()
+                ((alive & self.look(axis, outside)[0]).bit_count(), axis, outside)
+                for axis, mask in self.boxes[highest(alive)].items()
                 if (outside := without(part.get(axis, self.full[axis]), mask))
             ]
             if not exits:
-                return box, alive, []
+                return []
             _, axis, outside = min(exits)
-            rest = part.get(axis, self.full[axis]) ^ outside
-            branches.append(_Branch(axis, part | {axis: rest}, left, 0))
-            part, left = part | {axis: outside}, left & self.look(axis, outside)[0]
-        return part, 0, branches
+            part[axis] = outside
+            taken.append((axis, outside))
+            alive &= self.look(axis, outside)[0]
+        return taken
 
     def _axes_of(self, position: int) -> int:
         return sum(1 << axis for axis in self.boxes[position])

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from rulec.analyze.check import check
 from rulec.analyze.evaluation import TRAINING_ROWS, Evaluation, seen_tally
+from rulec.analyze.findings import Checked
 from rulec.analyze.policies import prove_hit_policies
 from rulec.analyze.report.form import form_fields, form_model
 from rulec.analyze.report.sections import DecisionView, RuleTable, input_ranking
@@ -57,6 +58,7 @@ def report_html(
     data = form_model(model, final) | {"trees": [view.tree_data() for view in views]}
     every_dialect = size.rules <= _MOST_RULES_IN_EVERY_DIALECT
     others = [name for name in DIALECTS if name != DEFAULT_DIALECT and every_dialect]
+    checked = check(model)
     return render(
         "report/report.html.j2",
         final=final,
@@ -66,9 +68,9 @@ def report_html(
         evaluation=measured,
         classes=_largest_classes(measured) if measured else [],
         ranking=input_ranking(views),
-        checked=check(model),
+        checked=checked,
         most_findings=_MOST_FINDINGS,
-        statements=[_sql(model, final, name) for name in [DEFAULT_DIALECT, *others]],
+        statements=[_sql(model, final, name, checked) for name in [DEFAULT_DIALECT, *others]],
         data=data,
         **_HELPERS,
     )
@@ -93,9 +95,10 @@ def _largest_classes(evaluation: Evaluation) -> list[Any]:
     return [score for score in evaluation.by_class if score.label in kept]
 
 
-def _sql(model: Model, decision: Decision, dialect: str) -> Sql:
+def _sql(model: Model, decision: Decision, dialect: str, checked: Checked) -> Sql:
     try:
-        prove_hit_policies(model, decision)
+        if not checked.passed():
+            prove_hit_policies(model, decision)
         text = emit_sql(model, decision.name, dialect=dialect, table="my_table")
     except RulecError as error:
         return Sql(dialect, f"{error.problem}; {error.fix}", refused=True)
