@@ -5,8 +5,9 @@ from collections.abc import Hashable, Iterator
 from itertools import combinations
 
 from rulec.analyze.differences import CONFLICT, Diff, Difference
-from rulec.analyze.regions.boxes import DEFAULT_BUDGET, Box, Boxes, Budget
+from rulec.analyze.regions.boxes import DEFAULT_BUDGET, Boxes, Budget
 from rulec.analyze.regions.chains import Chains
+from rulec.analyze.regions.index import Box
 from rulec.analyze.regions.pairing import Found, Pairing
 from rulec.analyze.regions.space import Row, Side, Space
 from rulec.analyze.wording import region_text

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from rulec.model.decisions import OTHERWISE, Decision
+from rulec.analyze.wording import labels_of
+from rulec.model.decisions import Decision
 from rulec.model.types import Value, sorted_values, value_text
 
 TRAINING_ROWS = "the training rows"
@@ -99,8 +100,7 @@ class Evaluation:
             for rule in [hits] if self.decision.hit.picks_one else hits.split(","):
                 cover[rule] += count
                 right[rule] += count * (case.predicted == case.actual)
-        labels = [*map(self.decision.label, range(len(self.decision.rules)))]
-        labels += [OTHERWISE] if self.decision.otherwise else []
+        labels = labels_of(self.decision)
         return [RuleScore(rule, cover[rule], _ratio(right[rule], cover[rule])) for rule in labels]
 
     def to_json(self) -> dict[str, Any]:
@@ -130,10 +130,9 @@ def add_tallies(*tallies: dict[Case, float]) -> dict[Case, float]:
 
 def seen_tally(decision: Decision) -> dict[Case, float]:
     """The tally that the rules' own `seen` counts record."""
-    labels = [*map(decision.label, range(len(decision.rules))), OTHERWISE]
     return {
         Case(label, rule.outcome[0], actual): weight
-        for label, rule in zip(labels, decision.all_rules, strict=False)
+        for label, rule in zip(labels_of(decision), decision.all_rules, strict=True)
         if rule.counts and not rule.counts.inherited
         for actual, weight in rule.counts.weights
         if weight

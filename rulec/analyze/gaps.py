@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from rulec.analyze.findings import Finding, Kind
-from rulec.analyze.regions.boxes import Box, Boxes, intersection
 from rulec.analyze.regions.chains import Chains, RuleBoxes
+from rulec.analyze.regions.index import Box, BoxIndex, intersection
 from rulec.analyze.regions.space import Row
 from rulec.analyze.regions.voting import votes_fill_tree
 from rulec.analyze.wording import region_text
@@ -42,8 +42,9 @@ class Gaps:
 
     def _search(self, kind: Kind, start: Box) -> Iterator[Finding]:
         regions = [tile.region for tile in self._tiles if tile.leaves_rows_in(start)]
+        # Looking where the tiles have gaps pays only if most of them have none.
         few = 2 * len(regions) <= len(self._tiles)
-        near = Boxes(regions, self.space.full, self.space.budget) if few else None
+        near = BoxIndex(regions, self.space.full) if few else None
         for uncovered in self.index.uncovered(start, self.index.all, near):
             pending = [uncovered]
             while pending:

@@ -7,7 +7,12 @@ from rulec.errors import RulecError
 from rulec.model.decisions import OTHERWISE, Model
 from rulec.model.inputs import Domain
 from rulec.model.rules import Counts, Rule
-from rulec.model.types import literal_text, sorted_values
+from rulec.model.types import Value, literal_text, sorted_values
+
+
+def seen_counts(weights: dict[Value, float]) -> Counts:
+    """As a rule file has them: the classes sorted, with at most six decimals."""
+    return Counts(tuple((each, round(float(weights[each]), 6)) for each in sorted_values(weights)))
 
 
 def recounted(model: Model, evaluation: Evaluation) -> Model:
@@ -30,8 +35,7 @@ def recounted(model: Model, evaluation: Evaluation) -> Model:
 
     def refreshed(rule: Rule, label: str) -> Rule:
         if seen := evaluation.classes_by_rule.get(label):
-            weights = tuple((each, round(float(seen[each]), 6)) for each in sorted_values(seen))
-            return replace(rule, counts=Counts(weights))
+            return replace(rule, counts=seen_counts(seen))
         return rule if rule.counts and rule.counts.inherited else replace(rule, counts=None)
 
     updated = replace(

@@ -5,8 +5,9 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from rulec.analyze.regions.boxes import Box, Boxes, Budget
+from rulec.analyze.regions.boxes import Boxes, Budget
 from rulec.analyze.regions.chains import Chains
+from rulec.analyze.regions.index import Box
 from rulec.errors import Undecided
 from rulec.model.axes import MISSING
 from rulec.model.bits import below, highest, lowest, members, positions_by, without
@@ -138,7 +139,7 @@ class Shrinker:
                 del box[axis]
         for axis in box:
             for mask in self._simpler_masks(position, box, axis):
-                if 0 != mask != self.space.full[axis]:
+                if mask not in (0, self.space.full[axis]):
                     box[axis] = min(box[axis], mask, key=lambda each: self._cost(axis, each))
         return box
 

@@ -1,21 +1,22 @@
 """`simplify`: a smaller model that gives every row the same prediction, without any data."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import replace
 
+from rulec.analyze.carried_counts import carried_counts
 from rulec.analyze.dead_rules import dead_positions
 from rulec.analyze.diff import diff
 from rulec.analyze.policies import prove_hit_policies
-from rulec.analyze.regions.boxes import DEFAULT_BUDGET, Box, Boxes, Budget, intersection
+from rulec.analyze.regions.boxes import DEFAULT_BUDGET, Budget
 from rulec.analyze.regions.chains import Chains, RuleBoxes
+from rulec.analyze.regions.index import Box
 from rulec.analyze.regions.space import Side, Space
 from rulec.analyze.shrinking import Entry, Shrinker
 from rulec.messages import progress
-from rulec.model.bits import below, members, positions_by, without
+from rulec.model.bits import without
 from rulec.model.decisions import Decision, Hit, Model
-from rulec.model.rules import Condition, Counts, Outcome, Rule
+from rulec.model.rules import Condition, Outcome, Rule
 from rulec.model.size import set_size
-from rulec.model.types import Value, sorted_values
 
 _ALWAYS_REORDERED = 200  # With more rules than this, keeping their order is not worth a try.
 
@@ -57,7 +58,7 @@ def _simplified(chains: Chains, rules: RuleBoxes, budget: int) -> Decision:
             otherwise = replace(otherwise or Rule((), ()), outcome=fallback, counts=None)
     written = [_written(space, rules.rules[entry.origin], entry.box, pinned) for entry in entries]
     if not rules.tally and any(rule.counts for rule in decision.all_rules):
-        counts = _carried_counts(rules, entries, otherwise, Budget(budget * 10))
+        counts = carried_counts(rules, entries, otherwise, Budget(budget * 10))
         written = [replace(rule, counts=each) for rule, each in zip(written, counts, strict=False)]
         otherwise = otherwise and replace(otherwise, counts=counts[-1])
     if decision.hit in (Hit.PRIORITY, Hit.OUTPUT_ORDER):
@@ -106,7 +107,7 @@ def _shrunk(
 
 
 def _written(space: Space, rule: Rule, box: Box, pinned: set[int]) -> Rule:
-    """The rule with the box's conditions. Those that are no longer stay as they were written."""
+    """The rule with the box's conditions. One that is unchanged keeps its wording, if as short."""
     if not all(box.values()):
         return rule
     before = space.box(rule.conditions)
@@ -126,42 +127,3 @@ def _written(space: Space, rule: Rule, box: Box, pinned: set[int]) -> Rule:
 
 def _size(conditions: list[Condition]) -> tuple[int, ...]:
     return tuple(map(sum, zip(*(set_size(each.values) for each in conditions), strict=True)))
-
-
-def _carried_counts(
-    rules: RuleBoxes, entries: list[Entry], otherwise: Rule | None, budget: Budget
-) -> list[Counts | None]:
-    """The counts of each entry and then of `otherwise`: known if it took old rules' rows whole."""
-    rest: Box = {}
-    old = [*rules.rules, rules.decision.otherwise or Rule((), rules.fallback)]
-    boxes = [*rules.boxes, rest, *(entry.box for entry in entries), rest]
-    index = Boxes(boxes, rules.space.full, budget)
-    last = otherwise.outcome if otherwise else rules.fallback
-    giving = positions_by([*(entry.outcome for entry in entries), last])
-    sources: dict[int, list[Counts | None]] = defaultdict(list)
-    for position, rule in enumerate(old):
-        box, earlier = boxes[position], below(position)
-        heirs = [
-            heir - len(old)
-            for heir in members(index.meeting(box, giving.get(rule.outcome, 0) << len(old)))
-            if not index.cover(
-                intersection(box, boxes[heir]), earlier | below(heir) ^ below(len(old))
-            )
-        ]
-        whole = len(heirs) == 1 or (rule.counts and rule.counts.inherited)
-        for heir in heirs:
-            sources[heir].append(rule.counts if whole else None)
-    return [_total(sources[heir]) for heir in range(len(entries) + 1)]
-
-
-def _total(sources: list[Counts | None]) -> Counts | None:
-    if len(sources) == 1:
-        return sources[0]
-    weights: dict[Value, float] = defaultdict(float)
-    for counts in sources:
-        if counts is None:
-            return None
-        for label, weight in () if counts.inherited else counts.weights:
-            weights[label] += weight
-    seen = tuple((label, round(weights[label], 6)) for label in sorted_values(weights))
-    return Counts(seen) if seen else None

@@ -1,9 +1,6 @@
 """The tree that a list of rules spells out. Rules that overlap stay a list within it."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from rulec.analyze.wording import prediction_text, region_text
 from rulec.model.decisions import OTHERWISE, Decision, Model
@@ -71,27 +68,16 @@ def tree_of(model: Model, decision: Decision) -> list[Node]:
     return nodes
 
 
-def totals(nodes: Sequence[Node], by_rule: Sequence[Mapping[Any, float]]) -> list[Counter[Any]]:
-    """For each node, the sum of the counts of the rules beneath it."""
-    sums = [Counter({} if node.rule is None else by_rule[node.rule]) for node in nodes]
-    for at in range(len(nodes) - 1, 0, -1):
-        sums[nodes[at].parent or 0].update(sums[at])
-    return sums
-
-
 def seen_by(rule: Rule) -> dict[Value, float]:
     return dict(rule.counts.weights) if rule.counts and not rule.counts.inherited else {}
 
 
-def outcome_text(decision: Decision, rule: Rule) -> str:
-    return prediction_text(shaped(decision, rule.outcome))
-
-
 def leaf_text(decision: Decision, rule: Rule) -> str:
     """A rule's outcome and, if it has counts, its cases and the errors among them."""
+    outcome = prediction_text(shaped(decision, rule.outcome))
     if rule.counts is None:
-        return outcome_text(decision, rule)
+        return outcome
     seen = seen_by(rule)
     errors = sum(weight for label, weight in seen.items() if label != rule.outcome[0])
     cases = amount(sum(seen.values())) + (f"/{amount(errors)}" if errors else "")
-    return f"{outcome_text(decision, rule)} ({cases})"
+    return f"{outcome} ({cases})"

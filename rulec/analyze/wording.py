@@ -1,9 +1,10 @@
-"""Regions, rows and answers in the words of the rule language."""
+"""Regions, rows, answers and rules in the words of the rule language."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rulec.emit.rule_text import condition_text
+from rulec.model.decisions import OTHERWISE, Decision
 from rulec.model.rules import Condition
 from rulec.model.types import Value, literal_text
 from rulec.model.words import name_text
@@ -27,6 +28,12 @@ def prediction_text(prediction: Any) -> str:
     if isinstance(prediction, dict):
         return ", ".join(map(literal_text, prediction.values()))
     return literal_text(prediction)
+
+
+def labels_of(decision: Decision) -> list[str]:
+    """What the `rule` column says for each of `all_rules`."""
+    labels = [*map(decision.label, range(len(decision.rules))), OTHERWISE]
+    return labels[: len(decision.all_rules)]
 
 
 def rules_text(labels: Sequence[str]) -> str:

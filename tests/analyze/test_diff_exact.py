@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from rulec.analyze.diff import diff
-from rulec.analyze.show import labels_of
 from rulec.analyze.simplify import simplify
+from rulec.analyze.wording import labels_of
 from rulec.emit.rule_text import print_model
 from rulec.errors import InvalidRow
 from rulec.model.decisions import Hit

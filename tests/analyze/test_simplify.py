@@ -10,18 +10,7 @@ def rule_lines(text):
 
 def test_a_tree_becomes_a_short_list_and_its_counts_add_up(run, examples, tmp_path):
     tree, short = tmp_path / "tree.rules", tmp_path / "short.rules"
-    run(
-        "learn",
-        examples / "golf.csv",
-        "--target",
-        "play",
-        "--algorithm",
-        "c45",
-        "--missing",
-        "route",
-        "-o",
-        tree,
-    )
+    rulec.learn(examples / "golf.csv", "play", algorithm="c45", missing="route").save(tree)
     sizes = json.loads(run("simplify", tree, "-o", short, "--json").stdout)
     assert (sizes["before"]["conditions"], sizes["after"]["conditions"]) == (9, 4)
     assert run("diff", tree, short).exit_code == 0

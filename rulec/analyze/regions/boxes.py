@@ -1,24 +1,19 @@
-"""An index over a list of boxes, and the search for what they leave uncovered."""
+"""The search for the rows that a list of boxes leaves uncovered."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
-from rulec.analyze.regions.columns import Column
+from rulec.analyze.regions.index import Box, BoxIndex, intersection
 from rulec.errors import Undecided
 from rulec.model.bits import below, highest, lowest, members, without
 
-# The mask of each axis that is narrowed. A box with an empty mask holds no row.
-Box = dict[int, int]
 _Pick = Callable[[int], int]
 
 DEFAULT_BUDGET = 500_000
 _EVERY_AXIS = -1
 _FEW_AXES = 64
 _FEW_BORDERS = 64
-_CACHED_BITS = 2**28
 
 
 class Budget:
@@ -34,10 +29,6 @@ class Budget:
                 f"the search stopped at its budget of {self.steps:,} steps",
                 "raise it with --budget, or split the decision into smaller ones",
             )
-
-
-def intersection(box: Box, other: Box) -> Box:
-    return box | {axis: mask & box.get(axis, mask) for axis, mask in other.items()}
 
 
 class _Split(NamedTuple):
@@ -57,69 +48,12 @@ class _Branch(NamedTuple):
     reasons: int
 
 
-class Boxes:
-    """A set of these boxes is a mask of their positions. `full` is each axis's whole mask."""
-
+class Boxes(BoxIndex):
     def __init__(self, boxes: Sequence[Box], full: Sequence[int], budget: Budget) -> None:
-        self.boxes, self.full, self.budget = boxes, full, budget
-        self.all = below(len(boxes))
-        testers: dict[int, dict[int, int]] = defaultdict(lambda: defaultdict(int))
-        for position, box in enumerate(boxes):
-            bit = 1 << position
-            for axis, mask in box.items():
-                testers[axis][mask] |= bit
-        self._possible = self.all
-        for by_mask in testers.values():
-            self._possible = without(self._possible, by_mask.get(0, 0))
-        columns = {axis: Column(by_mask, self.all) for axis, by_mask in testers.items()}
-        self._axes = list(columns)
-        untested = (self.all, 0)
-        self.look = lru_cache(_CACHED_BITS // max(len(boxes), 4096))(
-            lambda axis, mask: columns[axis].look(mask) if axis in columns else untested
-        )
+        super().__init__(boxes, full)
+        self.budget = budget
 
-    def meeting(self, box: Box, among: int) -> int:
-        """Those of `among` that share a row with the box."""
-        among &= self._possible
-        for axis, mask in box.items():
-            among &= self.look(axis, mask)[0] if mask else 0
-            if not among:
-                break
-        return among
-
-    def containing(self, box: Box, among: int) -> int:
-        for axis in self._axes:
-            if not among:
-                break
-            among ^= among & self.look(axis, box.get(axis, self.full[axis]))[1]
-        return among
-
-    def inside(self, box: Box) -> int:
-        """Those that lie wholly in the box."""
-        found = self.all
-        for axis, mask in box.items():
-            found = without(found, self.look(axis, self.full[axis] ^ mask)[0])
-        return found
-
-    def _clean_part(self, axis: int, here: int, mask: int, among: int) -> int:
-        """Cells that no box lies astride, or else all of `here`."""
-        if (here ^ here << 1).bit_count() > _FEW_BORDERS:
-            # Taking categories out one by one leaves ever more runs to look up. Halving does not.
-            half = here & below((lowest(here) + highest(here) + 1) // 2)
-            if (part := self._component(axis, here, half, among)) != here:
-                return part
-        return self._component(axis, here, here & mask, among)
-
-    def _component(self, axis: int, here: int, seed: int, among: int) -> int:
-        """Grow the cells `seed` until none of `among` lies partly in it and partly out."""
-        while seed != here:
-            astride = among & self.look(axis, seed)[0] & self.look(axis, here ^ seed)[0]
-            if not astride:
-                break
-            seed |= self.boxes[highest(astride)].get(axis, here) & here
-        return seed
-
-    def uncovered(self, box: Box, among: int, near: "Boxes | None" = None) -> Iterator[Box]:
+    def uncovered(self, box: Box, among: int, near: BoxIndex | None = None) -> Iterator[Box]:
         """Disjoint boxes that together hold just the rows of `box` that none of `among` holds.
 
         If those rows are known to lie in the boxes `near`, the rest of the space is passed over.
@@ -127,7 +61,7 @@ class Boxes:
         if not all(box.values()):
             return
         alive = self.meeting(box, among)
-        greedy = len(self._axes) > _FEW_AXES and not self.containing(box, alive)
+        greedy = len(self.axes) > _FEW_AXES and not self.containing(box, alive)
         if not (exits := self._greedy_exits(box, alive) if greedy else []):
             yield from self._search(box, alive, near)
             return
@@ -138,7 +72,32 @@ class Boxes:
             rest[axis] = rest.get(axis, self.full[axis]) ^ outside
             yield from self._search(rest, self.meeting(rest, alive), near)
 
-    def _search(self, box: Box, alive: int, near: "Boxes | None") -> Iterator[Box]:
+    def cover(self, box: Box, among: int) -> bool:
+        return next(self.uncovered(box, among), None) is None
+
+    def witnesses(self, box: Box, among: int) -> Iterator[Box]:
+        """Like `uncovered`, but the parts may overlap and the first tends to come much sooner."""
+        if not all(box.values()):
+            return
+        alive = self.meeting(box, among)
+        for pick_box, pick_cell in product((highest, lowest), repeat=2):
+            if (part := self._guess(box, alive, pick_box, pick_cell)) is not None:
+                yield part
+                break
+        if alive:
+            yield from self.uncovered(box, alive)
+
+    def first_hits(self, box: Box, wanted: int, present: int) -> Iterator[tuple[int, Box]]:
+        """Where in the box one of `wanted` is the first of `present` to hold, and which."""
+        alive = self.meeting(box, present)
+        if alive & wanted and (holders := self.containing(box, alive)):
+            alive &= below(lowest(holders) + 1)
+        for position in members(alive & wanted):
+            inside = intersection(box, self.boxes[position])
+            for part in self.uncovered(inside, alive & below(position)):
+                yield position, part
+
+    def _search(self, box: Box, alive: int, near: BoxIndex | None) -> Iterator[Box]:
         """A satisfiability search; `alive` are the boxes that meet the part being searched.
 
         A part that is covered reports the axes that its proof used, and the other side of a split
@@ -173,21 +132,6 @@ class Boxes:
             else:
                 return
 
-    def cover(self, box: Box, among: int) -> bool:
-        return next(self.uncovered(box, among), None) is None
-
-    def witnesses(self, box: Box, among: int) -> Iterator[Box]:
-        """Like `uncovered`, but the parts may overlap and the first tends to come much sooner."""
-        if not all(box.values()):
-            return
-        alive = self.meeting(box, among)
-        for pick_box, pick_cell in product((highest, lowest), repeat=2):
-            if (part := self._guess(box, alive, pick_box, pick_cell)) is not None:
-                yield part
-                break
-        if alive:
-            yield from self.uncovered(box, alive)
-
     def _guess(self, box: Box, alive: int, pick_box: _Pick, pick_cell: _Pick) -> Box | None:
         """Leave one box after another by fixing an axis to one cell, and never turn back."""
         box = dict(box)
@@ -200,16 +144,6 @@ class Boxes:
             else:
                 return None
         return box
-
-    def first_hits(self, box: Box, wanted: int, present: int) -> Iterator[tuple[int, Box]]:
-        """Where in the box one of `wanted` is the first of `present` to hold, and which."""
-        alive = self.meeting(box, present)
-        if alive & wanted and (holders := self.containing(box, alive)):
-            alive &= below(lowest(holders) + 1)
-        for position in members(alive & wanted):
-            inside = intersection(box, self.boxes[position])
-            for part in self.uncovered(inside, alive & below(position)):
-                yield position, part
 
     def _greedy_exits(self, box: Box, alive: int) -> list[tuple[int, int]]:
         """Axes and cells that lead outside each box in turn, or none if that comes to a dead end.
@@ -251,13 +185,31 @@ class Boxes:
                 unsettled.append((axis, here, mask, 0))
         return self._step_among_overlaps(box, alive, unsettled) if unsettled else last
 
+    def _clean_part(self, axis: int, here: int, mask: int, among: int) -> int:
+        """Cells that no box lies astride, or else all of `here`."""
+        if (here ^ here << 1).bit_count() > _FEW_BORDERS:
+            # Taking categories out one by one leaves ever more runs to look up. Halving does not.
+            half = here & below((lowest(here) + highest(here) + 1) // 2)
+            if (part := self._component(axis, here, half, among)) != here:
+                return part
+        return self._component(axis, here, here & mask, among)
+
+    def _component(self, axis: int, here: int, seed: int, among: int) -> int:
+        """Grow the cells `seed` until none of `among` lies partly in it and partly out."""
+        while seed != here:
+            astride = among & self.look(axis, seed)[0] & self.look(axis, here ^ seed)[0]
+            if not astride:
+                break
+            seed |= self.boxes[highest(astride)].get(axis, here) & here
+        return seed
+
     def _step_among_overlaps(
         self, box: Box, alive: int, unsettled: list[tuple[int, int, int, int]]
     ) -> _Split | int:
-        self.budget.spend(len(self._axes) // _FEW_AXES)
+        self.budget.spend(len(self.axes) // _FEW_AXES)
         failing_on = {}
         once = twice = thrice = 0
-        for axis in self._axes:
+        for axis in self.axes:
             if failing := self.look(axis, box.get(axis, self.full[axis]))[1] & alive:
                 failing_on[axis] = failing
                 thrice |= twice & failing

@@ -6,7 +6,8 @@ from functools import cached_property
 from heapq import merge
 from itertools import count, groupby
 
-from rulec.analyze.regions.boxes import Box, Boxes, intersection
+from rulec.analyze.regions.boxes import Boxes
+from rulec.analyze.regions.index import Box, intersection
 from rulec.analyze.regions.space import Row, Space
 from rulec.analyze.regions.tally import Tally
 from rulec.analyze.regions.tiles import Tile, tiles_of

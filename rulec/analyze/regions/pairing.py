@@ -3,9 +3,11 @@
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 
-from rulec.analyze.regions.boxes import Box, Boxes, intersection
+from rulec.analyze.regions.boxes import Boxes
 from rulec.analyze.regions.chains import RuleBoxes
+from rulec.analyze.regions.index import Box, intersection
 from rulec.analyze.regions.tally import Term, comparable, first_cut, halves
+from rulec.analyze.regions.tally_pairs import telling_cut
 from rulec.model.bits import below, lowest, members, positions_by, without
 from rulec.model.evaluator import Answer, answer
 from rulec.model.rules import TIE
@@ -107,7 +109,7 @@ class Pairing:
                 terms: list[list[Term]] = [tally.terms(box) if tally else [] for tally in tallies]
                 cut = first_cut(terms[0] + terms[1])
                 if cut and one and two:
-                    cut = one.telling_cut(box, terms[0], two, terms[1], self.strict)
+                    cut = telling_cut(box, one, terms[0], two, terms[1], self.strict)
                     if cut is None:
                         continue
                 if cut:

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from rulec.analyze.regions.boxes import Box, Budget
+from rulec.analyze.regions.boxes import Budget
+from rulec.analyze.regions.index import Box
 from rulec.errors import InvalidRow
 from rulec.model.axes import MISSING, Axis, axis_for
 from rulec.model.bits import members, without

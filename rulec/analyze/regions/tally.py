@@ -1,20 +1,20 @@
 """Answers that several rules make together: the collecting policies, and votes by `shares`."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from rulec.analyze.regions.boxes import Box, Boxes
+from rulec.analyze.regions.boxes import Boxes
+from rulec.analyze.regions.index import Box
 from rulec.analyze.regions.space import Space
 from rulec.model.axes import MISSING, Axis
 from rulec.model.bits import below, borders, members
 from rulec.model.decisions import Decision, Hit
-from rulec.model.evaluator import Answer, answer, shaped
+from rulec.model.evaluator import Answer, answer
 from rulec.model.inputs import Domain
-from rulec.model.rules import TIE, Ref, Rule
+from rulec.model.rules import Ref, Rule
 from rulec.model.types import ORDINAL_RANGE, from_ordinal
 
 Cut = tuple[int, int]  # An axis, and the cells to part from the others.
@@ -159,11 +159,11 @@ class Tally:
             for cell in sorted(by_cell):
                 totals.append(totals[-1] + by_cell[cell])
             low, high = low + min(totals), high + max(totals)
-        rounding = 0 if self._order_free else size * 1e-9
+        rounding = 0 if self.order_free else size * 1e-9
         return low - rounding, high + rounding
 
     @cached_property
-    def _order_free(self) -> bool:
+    def order_free(self) -> bool:
         """Whether hits may be taken in any order: a sum of doubles must then never round."""
         if self.decision.hit is not Hit.SUM:
             return not self.decision.hit.gives_list
@@ -171,82 +171,6 @@ class Tally:
         return all(isinstance(each, int) for each in amounts) or (
             sum(map(abs, amounts)) < 2**40 and all(each * 1024 % 1 == 0 for each in amounts)
         )
-
-    def _sure_winner(self, terms: Sequence[Term]) -> Hashable:
-        """The class that wins a vote however the open terms turn out, if there is one."""
-        if not self.decision.blends:
-            return None
-        sure: dict[Any, float] = defaultdict(float)
-        for term in terms:
-            for label, part in () if term.open else self.rules[term.position].ballot.items():
-                sure[label] += term.weight * part
-        if not sure:
-            return None
-        leader = max(sure, key=sure.__getitem__)
-        rivals: dict[Any, float] = {it: sure[it] for it in self.decision.classes if it != leader}
-        for term in terms:
-            ballot = self.rules[term.position].ballot if term.open else {}
-            for label in ballot.keys() - {leader}:
-                rivals[label] += term.weight * max(ballot[label] - ballot.get(leader, 0.0), 0.0)
-        margin = 2 * TIE * sum(term.weight for term in terms)
-        wins = sure[leader] > max(rivals.values(), default=0.0) + margin
-        return comparable(leader) if wins else None
-
-    def _marks(self, terms: Sequence[Term], strict: bool) -> list[Hashable]:
-        """For each term, all that its effect on the answer depends on."""
-        marks: list[Hashable] = []
-        for term in terms:
-            rule = self.rules[term.position]
-            effect: Hashable = None
-            if self.decision.blends:
-                effect = frozenset((comparable(key), part) for key, part in rule.ballot.items())
-            elif self.decision.hit is not Hit.COUNT:
-                effect = comparable(shaped(self.decision, rule.outcome))
-            marks.append((effect, term.weight, term.open, rule.name if strict else None))
-        return marks
-
-    def _manner(self, terms: Sequence[Term], strict: bool) -> Hashable:
-        """All that the answer depends on, apart from the terms."""
-        decision = self.decision
-        fallback = None
-        if decision.otherwise and all(term.open for term in terms):
-            confidence = decision.otherwise.confidence if strict else None
-            fallback = comparable(shaped(decision, decision.otherwise.outcome)), confidence
-        kind = "list" if decision.hit.gives_list else decision.hit
-        return kind, fallback, decision.classes if decision.blends else None
-
-    def telling_cut(
-        self, box: Box, mine: list[Term], other: "Tally", theirs: list[Term], strict: bool
-    ) -> Cut | None:
-        """Where to look for a difference between two tallies; None if they plainly have none."""
-        terms = [*mine, *theirs]
-        if self._manner(mine, strict) != other._manner(theirs, strict):
-            return first_cut(terms)
-        ours, others = self._marks(mine, strict), other._marks(theirs, strict)
-        if ours == others:
-            return None
-        if (
-            not strict
-            and (winner := self._sure_winner(mine))
-            and winner == other._sure_winner(theirs)
-        ):
-            return None
-        surplus = Counter(ours)
-        surplus.subtract(others)
-        odd = [term for term, mark in zip(terms, ours + others, strict=True) if surplus[mark]]
-        if cut := first_cut(odd):
-            return cut
-        order_free = self._order_free and other._order_free and not strict
-        if order_free and (not odd or self._settled(box, mine) == other._settled(box, theirs)):
-            return None
-        at = next(at for at, (one, two) in enumerate(zip_longest(ours, others)) if one != two)
-        return first_cut([*mine[at : at + 1], *theirs[at : at + 1], *terms])
-
-    def _settled(self, box: Box, terms: Sequence[Term]) -> Hashable:
-        settled = [term for term in terms if not term.open]
-        if self.decision.blends:
-            return tuple(self._marks(settled, strict=False))
-        return bool(settled), comparable(self.answer(box, settled).prediction)
 
 
 def first_cut(terms: Sequence[Term]) -> Cut | None:

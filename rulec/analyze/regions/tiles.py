@@ -7,7 +7,8 @@ that is asked of every box is asked within a tile.
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rulec.analyze.regions.boxes import Box, Boxes
+from rulec.analyze.regions.boxes import Boxes
+from rulec.analyze.regions.index import Box
 from rulec.analyze.regions.space import Space
 from rulec.plan.splits import best_cut, clean_split
 

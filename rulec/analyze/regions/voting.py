@@ -6,8 +6,8 @@ own rows, and its rules all vote when the input that leads there is missing, it 
 
 from collections import defaultdict
 
-from rulec.analyze.regions.boxes import Box
 from rulec.analyze.regions.chains import RuleBoxes
+from rulec.analyze.regions.index import Box
 from rulec.model.bits import without
 from rulec.plan.splits import clean_split, union_of
 

@@ -5,7 +5,7 @@ An ordered value goes as the text of its ordinal, as a JSON number cannot hold e
 
 from typing import Any, NamedTuple
 
-from rulec.analyze.show import labels_of
+from rulec.analyze.wording import labels_of
 from rulec.emit.rule_text import input_phrases
 from rulec.model.decisions import Decision, Model
 from rulec.model.inputs import Input

@@ -3,12 +3,12 @@
 from typing import Any, NamedTuple
 
 from rulec.analyze.check import check
+from rulec.analyze.diagrams import COLOURS
 from rulec.analyze.evaluation import TRAINING_ROWS, Evaluation, seen_tally
 from rulec.analyze.findings import Checked
 from rulec.analyze.policies import prove_hit_policies
 from rulec.analyze.report.form import form_fields, form_model
 from rulec.analyze.report.sections import DecisionView, RuleTable, input_ranking
-from rulec.analyze.show import COLOURS
 from rulec.analyze.wording import row_text
 from rulec.data.dialect import DEFAULT_DIALECT, DIALECTS
 from rulec.emit.sql import emit_sql

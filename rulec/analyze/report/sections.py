@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from rulec.analyze.diagrams import outcome_shades
 from rulec.analyze.evaluation import Evaluation
-from rulec.analyze.show import labels_of, outcome_shades
-from rulec.analyze.tree import totals, tree_of
+from rulec.analyze.tree import Node, tree_of
+from rulec.analyze.wording import labels_of
 from rulec.emit.grids import decision_grid
 from rulec.emit.rule_text import condition_text
 from rulec.model.decisions import Decision, Model
@@ -89,7 +90,7 @@ class DecisionView:
                 {(label,): rows for label, rows in seen.get(rule, {}).items()}
                 for rule in labels_of(decision)
             ]
-        self.totals = totals(self.nodes, by_rule)
+        self.totals = _totals(self.nodes, by_rule)
 
     def tree_data(self) -> dict[str, Any]:
         """Each node's parent, test and rule, and its rows (or rules) by their class's shade."""
@@ -114,6 +115,14 @@ class DecisionView:
             for test in node.conditions:
                 gained[test.ref] += gain / len(node.conditions)
         return gained
+
+
+def _totals(nodes: Sequence[Node], by_rule: Sequence[Mapping[Any, float]]) -> list[Counter[Any]]:
+    """For each node, the sum of the counts of the rules beneath it."""
+    sums = [Counter({} if node.rule is None else by_rule[node.rule]) for node in nodes]
+    for at in range(len(nodes) - 1, 0, -1):
+        sums[nodes[at].parent or 0].update(sums[at])
+    return sums
 
 
 def _bits(counts: Mapping[Any, float]) -> float:

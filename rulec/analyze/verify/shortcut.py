@@ -8,6 +8,7 @@ from collections import defaultdict
 from itertools import accumulate
 from operator import xor
 
+from rulec.model.bits import lowest
 from rulec.model.decisions import Decision, Hit
 from rulec.model.evaluator import Answer, Facts, answer, single_answer
 from rulec.model.rules import Ref
@@ -33,7 +34,7 @@ class Shortcut:
         decision, out = self._decision, 0
         for ref, sieve in self._sieves.items():
             out |= sieve.ruled_out_by(facts[ref])
-        first = (~out & (out + 1)).bit_length() - 1
+        first = lowest(~out)
         if self._applies and first < len(decision.rules):
             return single_answer(decision, decision.rules[first], decision.label(first))
         return answer(decision, facts)

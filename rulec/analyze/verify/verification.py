@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from rulec.analyze.verify.replies import Reply, Row
+from rulec.analyze.wording import row_text
 from rulec.messages import plural
-from rulec.model.types import literal_text
 from rulec.plan.columns import item_text
 
 _EXAMPLES = 10
@@ -20,11 +20,10 @@ class Disagreement:
     got: Reply
 
     def __str__(self) -> str:
-        row = ", ".join(f"{name} = {literal_text(value)}" for name, value in self.row.items())
         chances = replace(self.got, probabilities=self.expected.probabilities).agrees(self.expected)
         replies = (("the rules", self.expected), (self.target, self.got))
         lines = (f"  {who + ':':<11} {_reply_text(reply, chances)}" for who, reply in replies)
-        return "\n".join([row, *lines])
+        return "\n".join([row_text(self.row), *lines])
 
 
 @dataclass
