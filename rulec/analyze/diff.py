@@ -10,6 +10,7 @@ from rulec.analyze.regions.chains import Chains
 from rulec.analyze.regions.index import Box
 from rulec.analyze.regions.pairing import Found, Pairing
 from rulec.analyze.regions.space import Row, Side, Space
+from rulec.analyze.regions.whole_numbers import valid_non_integer
 from rulec.analyze.wording import region_text
 from rulec.errors import InvalidRow, RulecError, Undecided
 from rulec.garbage import collector_paused
@@ -17,6 +18,8 @@ from rulec.model.bits import without
 from rulec.model.decisions import INVALID, Decision, Model
 from rulec.model.evaluator import Answer, decide
 from rulec.model.rules import Ref
+from rulec.model.types import Type
+from rulec.model.words import name_text
 
 DEFAULT_LIMIT = 100
 
@@ -55,13 +58,17 @@ def diff(
         Difference(region_text(space.conditions(box)), space.row(box), first, second)
         for box, first, second in _joined(found, space)
     ]
+    result.differences += _beyond_integers(space)
+    if len(result.differences) > limit:
+        result.differences, result.complete = result.differences[:limit], False
     return result
 
 
 def _refuse_other_types(before: Side, after: Side) -> None:
     types = {each.name: each.type for each in before.inputs}
     for each in after.inputs:
-        if types.get(each.name, each.type) is not each.type:
+        both = {types.get(each.name, each.type), each.type}
+        if len(both) > 1 and both != {Type.INTEGER, Type.NUMBER}:
             raise RulecError(
                 f"{each.name!r} is {types[each.name]} in the first model and {each.type} in the "
                 "second, so they do not read the same rows",
@@ -162,6 +169,20 @@ def _invalid_in_other_order(space: Space) -> Iterator[Box]:
     for (one, one_rank, one_cells), (two, two_rank, two_cells) in combinations(refusing, 2):
         if one_rank > two_rank:
             yield {one: one_cells, two: two_cells}
+
+
+def _beyond_integers(space: Space) -> Iterator[Difference]:
+    """For each input that only one model reads as a number, a row that the other cannot read."""
+    if not all(space.full):
+        return
+    for at, side in enumerate(space.sides):
+        for each in side.inputs:
+            axis = space.readings[at][Ref(each.name)].axis
+            if each.type is not axis.type and (number := valid_non_integer(each)) is not None:
+                row = space.row({}) | {each.name: number}
+                answers = [Answer(None, None, INVALID + each.name)] * 2
+                answers[at] = _outcome(side, row)
+                yield Difference(f"{name_text(each.name)} is not an integer", row, *answers)
 
 
 def _evaluated(space: Space, boxes: Iterator[Box]) -> Iterator[Found]:

@@ -1,6 +1,7 @@
 """Counting the rows of real data on which two models differ."""
 
 from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,11 @@ from rulec.analyze.differences import Change, DataChanges, is_refusal
 from rulec.analyze.regions.pairing import answer_key
 from rulec.data.options import ReadOptions
 from rulec.data.sources import open_source
+from rulec.data.table import Table
 from rulec.errors import RulecError, suggest
 from rulec.model.decisions import Model
 from rulec.model.evaluator import Answer
+from rulec.model.types import Type
 from rulec.plan.batch import Scorer
 from rulec.plan.scores import Scores
 from rulec.plan.scoring import input_types
@@ -27,7 +30,10 @@ def data_changes(
     strict: bool = False,
 ) -> DataChanges:
     """The rows that change, by their two answers, the commonest change first."""
-    types = input_types(before, decision) | input_types(after, decision)
+    own_types = input_types(before, decision), input_types(after, decision)
+    types = own_types[0] | own_types[1]
+    # Both models can read a column only if it suits the one that takes it for integers.
+    types |= {name: type for name, type in own_types[0].items() if type is Type.INTEGER}
     for name in (columns or {}).keys() - types.keys():
         raise RulecError(f"neither model uses an input {name!r} to map", suggest(name, types))
     scorers = Scorer(before, decision), Scorer(after, decision)
@@ -35,13 +41,21 @@ def data_changes(
     rows = 0
     for batch in open_source(data, reading).batches(types, columns=columns or {}):
         rows += batch.table.rows
-        first, second = (scorer.score(batch.table) for scorer in scorers)
+        first, second = (
+            scorer.score(_typed(batch.table, own))
+            for scorer, own in zip(scorers, own_types, strict=True)
+        )
         for one, other, count in _pairs(first, second, strict):
             keys = tuple((answer_key(each, strict), is_refusal(each)) for each in (one, other))
             if keys[0] != keys[1]:
                 so_far = changes[keys].rows if keys in changes else 0
                 changes[keys] = Change(one, other, so_far + count)
     return DataChanges(rows, tuple(sorted(changes.values(), key=lambda each: -each.rows)))
+
+
+def _typed(table: Table, types: Mapping[str, Type]) -> Table:
+    columns = {name: replace(table[name], type=type) for name, type in types.items()}
+    return replace(table, columns=columns)
 
 
 def _pairs(first: Scores, second: Scores, strict: bool) -> Iterator[tuple[Answer, Answer, int]]:

@@ -59,6 +59,34 @@ def test_data_counts_the_rows_that_change(compared, tmp_path):
     assert "3 of 6 rows change" in compared(*models, "--data", tmp_path / "people.csv").stdout
 
 
+def test_an_integer_is_compared_with_a_number(compared, tmp_path):
+    whole = ADULT.format("default 18", 18)
+    number = ADULT.format("default 17.5", 19.2).replace("integer", "number")
+    assert differences(compared(whole, number, "--json")) == [
+        ("(18 <= age < 20 or missing)", "adult", "minor"),
+        ("age is not an integer", None, "minor"),
+    ]
+    (tmp_path / "people.csv").write_text("name,age\na,17\nb,19\nc,20\nd,\n")
+    for models in ((whole, number), (number, whole)):
+        assert "2 of 4 rows change" in compared(*models, "--data", tmp_path / "people.csv").stdout
+    assert compared(whole, 'input age: text decision d: text if age = "1" then "a"').exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("domain", "bound", "regions"),
+    [
+        ("in {17, 18}", 18, []),
+        ("in 17..18", 18, ["age is not an integer"]),
+        ("in {17, 18} else 17", 18, ["age is not an integer"]),
+        ("", 2**54, [f"{2**54 - 1} <= age < {2**54}", "age is not an integer"]),
+    ],
+)
+def test_where_the_same_rules_differ_on_integers_and_on_numbers(domain, bound, regions):
+    text = ADULT.format(domain, bound)
+    found = rulec.parse(text.replace("integer", "number")).diff(rulec.parse(text)).differences
+    assert [each.region for each in found] == regions
+
+
 def test_a_reordered_scorecard_with_a_split_band_is_equal():
     inputs = "".join(f"input x{at}: integer\n" for at in range(30))
     bands = [f"if x{at} > 0 then {at + 1}\n" for at in range(30)]

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from rulec.analyze.regions.boxes import Budget
 from rulec.analyze.regions.index import Box
+from rulec.analyze.regions.whole_numbers import WholeAxis
 from rulec.errors import InvalidRow
 from rulec.model.axes import MISSING, Axis, axis_for
 from rulec.model.bits import members, without
@@ -15,7 +16,7 @@ from rulec.model.evaluator import Facts
 from rulec.model.inputs import Input
 from rulec.model.rules import Condition, Ref
 from rulec.model.sets import ValueSet, only_missing
-from rulec.model.types import Value
+from rulec.model.types import Type, Value
 
 Row = dict[str, Value | None]
 
@@ -29,7 +30,7 @@ class Reading:
         self.moved: dict[Value | None, int] = defaultdict(int)
         if input is not None:
             for cells in self._treated_alike(input):
-                raw = axis.sample(cells)
+                raw = self.sample(cells)
                 try:
                     if (prepared := input.prepare(raw)) != raw:
                         self.moved[prepared] |= cells
@@ -39,6 +40,12 @@ class Reading:
         self.repeats = sum(
             cells for value, cells in self.moved.items() if axis.bit(value) & self.unchanged
         )
+
+    def sample(self, cells: int) -> Value | None:
+        """A raw value from the cells, in the input's own type."""
+        raw = self.axis.sample(cells)
+        is_number = self.input and self.input.type is Type.NUMBER
+        return float(raw) if is_number and isinstance(raw, int) else raw
 
     @cached_property
     def blank(self) -> int:
@@ -116,7 +123,10 @@ class Space:
         sets = [each.allowed for each in declared]
         for at in inputs:
             sets += [test.values for test in self._tests[at].get(ref, ())]
-        axis = axis_for(type, sets, padded=len({each.trimmed for each in declared}) > 1)
+        if len({each.type for each in declared}) > 1:
+            axis: Axis = WholeAxis(sets)
+        else:
+            axis = axis_for(type, sets, padded=len({each.trimmed for each in declared}) > 1)
         number, full = len(self.axes), axis.every
         alike = len(set(declared)) <= 1
         for at, input in inputs.items():
@@ -154,13 +164,16 @@ class Space:
 
     def row(self, box: Box) -> Row:
         """A raw row in a box whose earlier decisions are already made to agree."""
-        return {self.refs[axis].name: self._sample(axis, box) for axis in self.input_axes}
+        return {
+            self.refs[axis].name: self.axes[axis].sample(box.get(axis, self.full[axis]))
+            for axis in self.input_axes
+        }
 
     def facts(self, box: Box, side: int, refs: Sequence[Ref]) -> Facts:
         facts: Facts = {}
         for ref in refs:
             reading = self.readings[side][ref]
-            raw = self._sample(reading.number, box)
+            raw = reading.sample(box.get(reading.number, self.full[reading.number]))
             facts[ref] = reading.input.prepare(raw) if reading.input else raw
         return facts
 
@@ -171,9 +184,6 @@ class Space:
             for axis, mask in sorted(box.items())
             if mask != self.full[axis]
         )
-
-    def _sample(self, axis: int, box: Box) -> Value | None:
-        return self.axes[axis].sample(box.get(axis, self.full[axis]))
 
 
 def _tests_by_ref(side: Side) -> dict[Ref, list[Condition]]:
