@@ -1,7 +1,6 @@
 """Opening a database by its URL."""
 
 from importlib import import_module
-from typing import Any
 
 from rulec.data.engines.base import Database
 from rulec.data.engines.urls import parse_url
@@ -17,15 +16,11 @@ _PACKAGES = {
 }
 
 
-def connect(where: Any, writable: bool = False) -> Database:
-    """Open a URL, or borrow a DuckDB connection or a Spark session. Use it in a `with`.
+def connect(where: str, writable: bool = False) -> Database:
+    """Open a URL. Use it in a `with`.
 
     Unless `writable`, nothing can be changed, and all queries see one snapshot if the engine can.
     """
-    if not isinstance(where, str):
-        engine = "spark" if type(where).__module__.startswith("pyspark") else "duckdb"
-        borrowed: Database = import_module(f"rulec.data.engines.{engine}").borrow(where)
-        return borrowed
     url = parse_url(where)
     try:
         driver = import_module(f"rulec.data.engines.{url.engine}")

@@ -9,8 +9,9 @@ from rulec.warehouse.memory import spare_memory
 
 Item = TypeVar("Item")
 
-DEFAULT_CELLS = 100_000_000
-MOST_ENTRIES = 10_000_000
+_DEFAULT_CELLS = 100_000_000
+_MOST_ENTRIES = 10_000_000
+MOST_LEAVES = 10_000  # In one query's CASE.
 # What finishing a fetched row and reading a row of counts take at their peaks.
 _BYTES_A_ROW, _BYTES_A_CELL, _BYTES_AN_ENTRY = 80, 6, 250
 _SHARE_OF_MEMORY = 0.5
@@ -32,9 +33,9 @@ class Budget:
         """Rows that are already in this process cost nothing to send, so all may be fetched."""
         memory = int(spare_memory() * _SHARE_OF_MEMORY)
         if fetch_rows is None:
-            fetch_rows = sys.maxsize if in_process else DEFAULT_CELLS // (inputs + 1)
+            fetch_rows = sys.maxsize if in_process else _DEFAULT_CELLS // (inputs + 1)
         at_once = memory // (_BYTES_A_ROW + _BYTES_A_CELL * inputs)
-        return cls(fetch_rows, at_once, min(memory // _BYTES_AN_ENTRY, MOST_ENTRIES))
+        return cls(fetch_rows, at_once, min(memory // _BYTES_AN_ENTRY, _MOST_ENTRIES))
 
 
 def packed(

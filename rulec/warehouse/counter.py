@@ -1,6 +1,5 @@
-"""Answering the learner with as few queries, over as few rows, as the budget allows."""
+"""Answering the learner with as few scans, over as few rows, as the budget allows."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -9,20 +8,17 @@ import numpy as np
 
 from rulec.kernels import Array
 from rulec.learn.choose.search import ENTRY
-from rulec.learn.grow.recount import recounted
 from rulec.learn.levels import Fetched, Splitter
-from rulec.learn.problem import Problem
 from rulec.learn.tree import Tree
 from rulec.messages import progress
-from rulec.warehouse.budget import Budget, packed
+from rulec.warehouse.budget import MOST_LEAVES, Budget, packed
 from rulec.warehouse.located import table_changed
-from rulec.warehouse.routing import Router, branch_by_rank
-from rulec.warehouse.rows import EngineRows, Entries
+from rulec.warehouse.routing import branch_by_rank
+from rulec.warehouse.rows import Entries, Rows
 from rulec.warehouse.spool import Spool
+from rulec.warehouse.tallies import grouped
 
 PRUNING = "Pruning the tree"
-_MOST_LEAVES = 10_000  # In one query's CASE.
-_FEW_LEAVES = 500  # With more, rows that are in this process anyway are quicker routed here.
 
 
 @dataclass
@@ -34,14 +30,14 @@ class _Family:
     whole: Entries | None = None
 
 
-class EngineCounter:
-    def __init__(self, rows: EngineRows, problem: Problem, budget: Budget) -> None:
-        self._rows, self._problem, self._budget = rows, problem, budget
-        self._router = Router(rows.database.dialect, rows.inputs)
-        self._bins = np.diff(rows.firsts) * len(rows.classes)
+class BudgetedCounter:
+    """The `Counter` of one tree."""
+
+    def __init__(self, rows: Rows, budget: Budget) -> None:
+        self._rows, self._budget = rows, budget
         self._sizes = {0: int(rows.class_cases.sum())}  # Rows, whatever they weigh.
         self._parents: dict[int, Entries | None] = {}  # Of the last level, if there was room.
-        self._kept = 0
+        self._kept = 0  # How many entries those hold.
 
     def count_level(self, tree: Tree, leaves: list[int], split: Splitter) -> list[int]:
         if leaves == [0] and self._rows.root:
@@ -52,7 +48,7 @@ class EngineCounter:
         due = {leaf for leaf in leaves if self._sizes[leaf] > most}
         families = list(self._families(tree, due))
         self._parents, self._kept = {}, 0
-        for batch in packed(families, self._share_of_a_query, 1.0):
+        for batch in packed(families, self._share_of_a_scan, 1.0):
             level = tree.nodes["depth"][min(due)] + 1
             settled = 1 - sum(self._sizes[leaf] for leaf in due) / self._sizes[0]
             progress(f"Counting level {level} of the tree", settled)
@@ -62,23 +58,29 @@ class EngineCounter:
         return [leaf for leaf in leaves if leaf not in due]
 
     def fetch(self, tree: Tree, leaves: list[int]) -> Iterator[tuple[Fetched, dict[int, int]]]:
+        """One scan sorts the rows into batches on disk. Asking for each would take a scan each."""
+        if not leaves:
+            return
         batches = list(packed(sorted(leaves), self._sizes.__getitem__, self._budget.rows_at_once))
         batch_of = np.zeros(len(tree.nodes), np.min_scalar_type(len(batches)))
         for number, batch in enumerate(batches):
             batch_of[batch] = number
-        total, done = sum(self._sizes[leaf] for leaf in leaves), 0
-        with closing(Spool(len(batches))) as spool:
-            for start in range(0, len(leaves), _MOST_LEAVES):
-                route = self._router.to_nodes(tree, leaves[start : start + _MOST_LEAVES])
-                for columns in self._rows.fetch(route, self._budget.rows_at_once // 4):
-                    spool.write(batch_of[columns[0]], columns)
-                    progress(
-                        "Fetching the branches", (done := done + len(columns[0])) / (total + 1)
-                    )
+        found = np.zeros(len(tree.nodes), np.int64)
+        total = sum(self._sizes[leaf] for leaf in leaves)
+        with closing(Spool()) as spool:
+            for nodes, (ranks, labels, weights) in self._rows.fetch(tree, leaves):
+                columns = [nodes, labels, *ranks, *([] if weights is None else [weights])]
+                for number, chosen in enumerate(grouped(batch_of[nodes], len(batches))):
+                    if len(chosen):
+                        spool.write(number, [column.take(chosen) for column in columns])
+                found += np.bincount(nodes, minlength=len(found))
+                progress("Fetching the branches", found.sum() / (total + 1))
+            if any(found[leaf] != self._sizes[leaf] for leaf in leaves):
+                raise table_changed()
             for number, batch in enumerate(batches):
                 progress("Finishing the branches", number / len(batches))
                 sizes = {leaf: self._sizes[leaf] for leaf in batch}
-                yield self._by_leaf(spool.read(number), sizes), sizes
+                yield self._by_leaf(spool.read(number), batch), sizes
 
     def count_leaves(self, tree: Tree, trial: Tree, roots: Array) -> Array:
         """The raised child's own rows stay where they are, so only its siblings' are counted."""
@@ -87,26 +89,11 @@ class EngineCounter:
             root: next(c for c in tree.children(root) if tree.nodes[c] == trial.nodes[root])
             for root in roots.tolist()
         }
-        leaves = {pair: tree.leaves(pair[1]).tolist() for pair in raised.items()}
-        wanted = [(pair, leaf) for pair, own in leaves.items() for leaf in own]
-        counts: Array = tree.counts.copy()
-        if self._budget.rows_in_all == sys.maxsize and len(wanted) > _FEW_LEAVES:
-            others = [
-                c for root, child in raised.items() for c in tree.children(root) if c != child
-            ]
-            route = self._router.to_nodes(tree, others)
-            for columns in self._rows.fetch(route, self._budget.rows_at_once // 2):
-                table, cases = self._rows.as_fetched(columns[1:]).packed(self._problem)
-                counts += recounted(table, trial, cases)
-        else:
-            for start in range(0, len(wanted), _MOST_LEAVES):
-                some: dict[tuple[int, int], list[int]] = {}
-                for pair, leaf in wanted[start : start + _MOST_LEAVES]:
-                    some.setdefault(pair, []).append(leaf)
-                route = self._router.to_raised_leaves(tree, some)
-                counts += self._rows.count_classes(route, len(counts))
-        for (root, _), own in leaves.items():
-            if not np.allclose(counts[own].sum(axis=0), tree.counts[root], rtol=1e-9):
+        counts: Array = tree.counts + self._rows.count_raised(tree, raised)
+        for root, child in raised.items():
+            if not np.allclose(
+                counts[tree.leaves(child)].sum(axis=0), tree.counts[root], rtol=1e-9
+            ):
                 raise table_changed()
         return counts
 
@@ -121,13 +108,13 @@ class EngineCounter:
             else:
                 yield from (_Family([child]) for child in children if child in due)
 
-    def _share_of_a_query(self, family: _Family) -> float:
-        entries = sum(int(self._bins.clip(None, self._sizes[n]).sum()) for n in family.counted)
-        return max(entries / self._budget.entries, len(family.counted) / _MOST_LEAVES)
+    def _share_of_a_scan(self, family: _Family) -> float:
+        entries = sum(self._rows.most_entries(self._sizes[node]) for node in family.counted)
+        return max(entries / self._budget.entries, len(family.counted) / MOST_LEAVES)
 
     def _count(self, tree: Tree, families: Sequence[_Family]) -> dict[int, Entries]:
         sizes = {node: self._sizes[node] for family in families for node in family.counted}
-        entries = self._rows.count(self._router.to_nodes(tree, list(sizes)), sizes)
+        entries = self._rows.count(tree, sizes)
         for family in families:
             if family.heir is not None and family.whole is not None:
                 others = [entries[node] for node in family.counted]
@@ -136,8 +123,8 @@ class EngineCounter:
 
     def _split(self, node: int, counted: Entries, split: Splitter) -> None:
         firsts = self._rows.firsts
-        entries = np.empty(len(counted.cells), ENTRY)
-        places, entries["label"] = np.divmod(counted.cells, len(self._rows.classes))
+        entries = np.empty(len(counted.bins), ENTRY)
+        places, entries["label"] = np.divmod(counted.bins, len(self._rows.classes))
         edges = places.searchsorted(firsts)
         entries["rank"] = places - firsts[:-1].repeat(np.diff(edges))
         entries["weight"] = counted.weights
@@ -146,9 +133,8 @@ class EngineCounter:
             return
         input = tree.nodes["input"][node]
         own = slice(*edges[input : input + 2])
-        branches = branch_by_rank(tree, node, self._problem.scales[input].size)[
-            entries["rank"][own]
-        ]
+        by_rank = branch_by_rank(tree, node, self._rows.inputs[input].scale.size)
+        branches = by_rank[entries["rank"][own]]
         sizes = np.bincount(branches, counted.cases[own], len(children)).astype(int).tolist()
         self._sizes.update(zip(children, sizes, strict=True))
         # Fractions would not cancel exactly.
@@ -156,14 +142,14 @@ class EngineCounter:
         self._kept += len(entries) * keep
         self._parents[node] = counted if keep else None
 
-    def _by_leaf(self, columns: list[Array], sizes: dict[int, int]) -> Fetched:
+    def _by_leaf(self, columns: list[Array], leaves: list[int]) -> Fetched:
         nodes = columns.pop(0)
-        found = np.bincount(nodes, minlength=max(sizes) + 1)
-        if any(found[leaf] != size for leaf, size in sizes.items()):
-            raise table_changed()
-        if len(sizes) > 1:
-            turns = (found > 0).cumsum().astype(np.min_scalar_type(len(sizes)))
+        if len(leaves) > 1:
+            turns = np.zeros(leaves[-1] + 1, np.min_scalar_type(len(leaves)))  # These sort faster.
+            turns[leaves] = np.arange(len(leaves))
             order = turns[nodes].argsort(kind="stable")
             for column in columns:
                 column[:] = column[order]
-        return self._rows.as_fetched(columns)
+        labels, *ranks = columns
+        weights = ranks.pop() if self._rows.weighted else None
+        return Fetched(ranks, labels, weights)

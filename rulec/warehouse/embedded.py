@@ -7,7 +7,6 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -25,7 +24,7 @@ _BYTES_A_THREAD = 100 << 20
 
 @contextmanager
 def embedded(source: Source, names: Sequence[str], threads: int | None) -> Iterator[Located]:
-    """These columns of the source, in a database that is deleted afterwards."""
+    """These columns of the source, in a database that has no table of its own."""
     with TemporaryDirectory(prefix="rulec-") as folder:
         batches = source.cell_batches(names)
         first = next(batches)
@@ -36,8 +35,7 @@ def embedded(source: Source, names: Sequence[str], threads: int | None) -> Itera
             files, renamed = [Path(folder, "cells")], {n: f"c{at}" for at, n in enumerate(names)}
             _write(chain([first], batches), list(renamed.values()), files[0])
         del first, batches
-        path = Path(folder, "keys.duckdb")
-        with duckdb.connect(path) as connection, connect(connection) as database:
+        with connect("duckdb://") as database:
             confine(database, folder, threads)
             quoted = (database.dialect.text(glob.escape(str(each.absolute()))) for each in files)
             columns = ", ".join(database.dialect.quote(renamed.get(name, name)) for name in names)
@@ -45,9 +43,7 @@ def embedded(source: Source, names: Sequence[str], threads: int | None) -> Itera
                 f"SELECT {columns} FROM read_parquet([{', '.join(quoted)}], "
                 "union_by_name = true, hive_partitioning = false)"
             )
-            yield Located(
-                database, table, source, renamed, frozenset(categorical), steady=True, scratch=True
-            )
+            yield Located(database, table, source, renamed, frozenset(categorical), steady=True)
 
 
 def confine(database: Database, folder: str, threads: int | None) -> None:

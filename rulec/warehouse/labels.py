@@ -19,7 +19,7 @@ from rulec.model.types import Type, Value
 from rulec.warehouse.cells import Typed, list_cells, typed
 from rulec.warehouse.keys import StoredColumns
 from rulec.warehouse.located import Located
-from rulec.warehouse.tallies import Key
+from rulec.warehouse.tallies import Key, rows_passing
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,10 @@ class Labelled:
     rows: int
     weight: str | None = None
     whole: bool = True  # Whether every weight is a whole number.
+
+    @property
+    def weighted(self) -> bool:
+        return self.weight is not None
 
     def select(self, columns: Mapping[str, str]) -> str:
         """These expressions by name, with `label` and `weight`, as what stands after FROM."""
@@ -95,21 +99,14 @@ def unsound_weights(name: str, rows: int, place: Place) -> RulecError:
 
 def _weighted(labelled: Labelled, name: str, weight: Key) -> Labelled:
     labelled = replace(labelled, weight=weight.sql)
-    tests = {
-        "sound": weight_is_sound("weight"),
-        "zero": "weight = 0",
-        "whole": "weight = FLOOR(weight)",
-    }
-    counts = ", ".join(f"COUNT(CASE WHEN {test} THEN 1 END) AS {n}" for n, test in tests.items())
     database, place = labelled.located.database, Place(labelled.located.source.name)
-    [found] = database.query(f"SELECT {counts} FROM {labelled.select({})}").to_pylist()
-    if found["sound"] < labelled.rows:
-        raise unsound_weights(name, labelled.rows - found["sound"], place)
-    tell_rows_left_out(found["zero"], "a weight of 0")
-    if found["zero"] == labelled.rows:
+    tests = [weight_is_sound("weight"), "weight = 0", "weight = FLOOR(weight)"]
+    sound, zero, whole = rows_passing(database, labelled.select({}), tests)
+    if sound < labelled.rows:
+        raise unsound_weights(name, labelled.rows - sound, place)
+    tell_rows_left_out(zero, "a weight of 0")
+    if zero == labelled.rows:
         raise no_rows(labelled.target.name, place)
     return replace(
-        labelled.where(f"{weight.sql} > 0"),
-        rows=labelled.rows - found["zero"],
-        whole=found["whole"] == labelled.rows,
+        labelled.where(f"{weight.sql} > 0"), rows=labelled.rows - zero, whole=whole == labelled.rows
     )

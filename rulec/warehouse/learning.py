@@ -1,7 +1,7 @@
 """One run of the learner on rows that stay in their engine."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -27,11 +27,15 @@ from rulec.model.decisions import Model
 from rulec.model.sets import one_of
 from rulec.model.types import Type, Value
 from rulec.warehouse.budget import Budget
-from rulec.warehouse.counter import PRUNING, EngineCounter
+from rulec.warehouse.counter import PRUNING, BudgetedCounter
+from rulec.warehouse.disk_rows import DiskRows, histogram_entries
+from rulec.warehouse.engine_rows import EngineRows
+from rulec.warehouse.keyed import cached_rows, keyed_rows
 from rulec.warehouse.keys import StoredColumns
 from rulec.warehouse.labels import Labelled, labelled_rows
 from rulec.warehouse.located import Located, table_changed
-from rulec.warehouse.rows import EngineRows, keyed_rows
+from rulec.warehouse.rows import Rows
+from rulec.warehouse.spool import Spool
 from rulec.warehouse.survey import SURVEYING, Coding, Survey
 from rulec.warehouse.tallies import numbers
 
@@ -61,7 +65,7 @@ def rows_up_to(located: Located, most: int) -> bool:
 def learn_in_engine(located: Located, roles: Roles, request: Request) -> Learned:
     method, steering = replace(request.method, first=roles.first), request.steering
     stored = StoredColumns(located)
-    if statement := located.database.dialect.counting["prepare"]:
+    if statement := located.database.dialect.counting.get("prepare"):
         located.database.execute(statement)
     with _watched(located, stored, roles):
         progress(SURVEYING, 0.0)
@@ -71,9 +75,8 @@ def learn_in_engine(located: Located, roles: Roles, request: Request) -> Learned
         if method.missing == "refuse" and codings:
             labelled = _complete_rows(labelled, codings)
         progress(SURVEYING, 0.5)
-        with keyed_rows(labelled, codings) as (relation, copied):
-            progress(SURVEYING, 0.8)
-            rows = EngineRows(labelled, codings, relation, copied)
+        budget = Budget.of(request.placement.fetch_rows, len(codings), located.in_process)
+        with _kept_rows(labelled, codings, budget) as rows:
             left_out = labelled.rows - int(rows.class_cases.sum())
             if left_out and method.missing != "refuse":
                 raise table_changed()
@@ -85,7 +88,6 @@ def learn_in_engine(located: Located, roles: Roles, request: Request) -> Learned
                 labelled.whole and rows.class_weights.sum() < 2**53,
                 cost_matrix(rows.classes, rows.class_weights, steering),
             )
-            budget = Budget.of(request.placement.fetch_rows, len(codings), located.in_process)
             coarse = [at for at, coding in enumerate(codings) if coding.grid]
             pruned_tree = partial(_pruned_tree, rows, problem, budget, coarse)
             model = finished_model(problem, method, pruned_tree)
@@ -101,10 +103,26 @@ def learn_in_engine(located: Located, roles: Roles, request: Request) -> Learned
     )
 
 
+@contextmanager
+def _kept_rows(labelled: Labelled, codings: Sequence[Coding], budget: Budget) -> Iterator[Rows]:
+    """Rows that may all be fetched are fetched at once, unless their counts would not fit."""
+    keyed = keyed_rows(labelled, codings)
+    if (
+        labelled.rows <= budget.rows_in_all
+        and 0 < histogram_entries(labelled, keyed) <= budget.entries
+    ):
+        with closing(Spool()) as spool:
+            yield DiskRows(labelled, keyed, spool)
+    else:
+        with cached_rows(labelled, codings) as cached:
+            progress(SURVEYING, 0.8)
+            yield EngineRows(labelled, cached)
+
+
 def _pruned_tree(
-    rows: EngineRows, problem: Problem, budget: Budget, coarse: Sequence[int], method: Method
+    rows: Rows, problem: Problem, budget: Budget, coarse: Sequence[int], method: Method
 ) -> Tree:
-    tree = tree_by_levels(problem, method, EngineCounter(rows, problem, budget))
+    tree = tree_by_levels(problem, method, BudgetedCounter(rows, budget))
     for input in coarse:  # A threshold inside an interval would not send rows as they were counted.
         edges = problem.scales[input].ordinals().tolist()
         cuts = tree.nodes[(tree.nodes["input"] == input) & (tree.nodes["bound"] >= 0)]

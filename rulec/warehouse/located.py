@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from rulec.data.database import Database, connect
 from rulec.data.database_source import source_name
+from rulec.data.engines.urls import Url
 from rulec.data.options import ReadOptions
 from rulec.data.source import Chunk, Source
 from rulec.data.sources import refuse_layout
@@ -27,7 +28,6 @@ class Located:
     renamed: Mapping[str, str] = field(default_factory=dict)  # The engine's name for a column.
     categorical: frozenset[str] = frozenset()  # Text that the engine does not know to be so.
     steady: bool = False  # Whether every query is sure to see the same rows.
-    scratch: bool = False  # Whether the database is rulec's own, to write in.
 
     @property
     def relation(self) -> str:
@@ -56,8 +56,9 @@ def streamed(database: Database, table: str, names: Sequence[str]) -> Iterator[p
     relation, columns = database.relation(table), ", ".join(map(database.dialect.quote, names))
     left = numbers(database.query(f"SELECT COUNT(*) AS cases FROM {relation}"), "cases")[0]
     slices = left * len(names) // _CELLS_A_SLICE + 1
+    slice_of_row = f"PMOD(XXHASH64({columns}), {slices})"
     for number in range(slices):
-        chosen = f"WHERE PMOD(XXHASH64({columns}), {slices}) = {number}" * int(slices > 1)
+        chosen = f"WHERE {slice_of_row} = {number}" if slices > 1 else ""
         for batch in database.batches(f"SELECT {columns} FROM {relation} {chosen}"):
             left -= batch.num_rows
             yield batch
@@ -101,7 +102,9 @@ def locate(data: Any, reading: ReadOptions) -> Iterator[Located]:
         return
     view = temporary_name()
     if type(data).__module__.startswith("pyspark"):
-        database = connect(data.sparkSession)
+        from rulec.data.engines.spark import Spark
+
+        database = Spark(Url("spark", "spark", ""), data.sparkSession)
         with database.reporting():
             data.createTempView(view)
     else:

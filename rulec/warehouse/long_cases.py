@@ -23,6 +23,6 @@ def spark_column(model: Model, decision: str | None, column: str, mapped: Mappin
     dialect = dialect_named("spark")
     selector = Selector.of(model, model.decision(decision), dialect, mapped)
     sql = selector.expression(column)
-    for name in list(selector.columns.values())[:1]:
-        sql = kept_apart(dialect, sql, dialect.quote(name))
+    if selector.columns:
+        sql = kept_apart(dialect, sql, dialect.quote(next(iter(selector.columns.values()))))
     return expr(sql).alias(column)

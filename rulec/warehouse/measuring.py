@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import pyarrow as pa
+
 from rulec.analyze.evaluation import Case
 from rulec.data.declared import ColumnReader
 from rulec.data.raw import raw_column
@@ -14,7 +16,7 @@ from rulec.warehouse.cells import reading_column
 from rulec.warehouse.keys import stored_key
 from rulec.warehouse.labels import unsound_weights, weight_is_sound
 from rulec.warehouse.located import Located
-from rulec.warehouse.readings import fitted_selector, run_long, tell_of_strays
+from rulec.warehouse.readings import allow_length_of, fitted_selector, tell_of_strays
 
 
 def tally_in_engine(
@@ -26,30 +28,17 @@ def tally_in_engine(
     weight: str | None,
 ) -> tuple[dict[Case, float], int]:
     """The tally, and the number of rows without a target."""
-    database, source = located.database, located.source
+    source = located.source
     weight = None if weight is None else located.column(source.find(weight))
     selector = fitted_selector(located, model, decision, mapped, weight)
-    stored, answers = database.columns(located.table), selector.answers
-    actual = stored_key(database.dialect, located.column(target), stored)
-    by_position = decision.hit.picks_one and not decision.blends
+    answers, type = selector.answers, decision.answer_types[0]
     parts = {"rule_name": Part(Kind.RULE), "predicted": Part(Kind.PREDICTION)}
-    if by_position:
+    by_position = decision.hit.picks_one and not decision.blends
+    if by_position:  # One CASE does for both parts.
         keys = {"place": finished(answers.position())}
     else:
         keys = {name: finished(answers.sql(part)) for name, part in parts.items()}
-    keys["actual"] = actual.sql
-    named, sums = dict(keys), "COUNT(*) AS cases"
-    if weight is not None:
-        named["weight"] = stored_key(database.dialect, weight, stored, Type.NUMBER).sql
-        sums += f", SUM(weight) AS total, COUNT(CASE WHEN {weight_is_sound('weight')} THEN 1 END)"
-        sums += " AS sound"
-    answered = ", ".join(f"{sql} AS rulec_{name}" for name, sql in named.items())
-    plain = ", ".join(f"rulec_{name} AS {name}" for name in named)
-    counted = run_long(
-        database,
-        f"SELECT {', '.join(keys)}, {sums} FROM (SELECT {plain} FROM (SELECT {answered} "
-        f"FROM {located.relation}) AS answered) AS named GROUP BY {', '.join(keys)}",
-    )
+    counted = _counted(located, keys, located.column(target), weight)
 
     def column(name: str, type: Type, is_target: bool = False) -> list[Value | None]:
         reader = ColumnReader(target, source.reading, tidy=is_target, is_target=is_target)
@@ -61,13 +50,10 @@ def tally_in_engine(
         listed = map(answers.by_position, parts.values())
         rules, predicted = ([values[place - 1] for place in places] for values in listed)
     else:
-        rules, predicted = (
-            column("rule_name", Type.TEXT),
-            column("predicted", decision.answer_types[0]),
-        )
+        rules, predicted = column("rule_name", Type.TEXT), column("predicted", type)
     tally: dict[Case, float] = {}
     unlabelled = unsound = 0
-    truths = column("actual", decision.answer_types[0], is_target=True)
+    truths = column("actual", type, is_target=True)
     for rule, answer, truth, row in zip(rules, predicted, truths, counted.to_pylist(), strict=True):
         if truth is None:
             unlabelled += row["cases"]
@@ -80,3 +66,24 @@ def tally_in_engine(
         raise unsound_weights(str(weight), unsound, Place(source.name))
     tell_of_strays(located, selector)
     return tally, unlabelled
+
+
+def _counted(located: Located, keys: dict[str, str], target: str, weight: str | None) -> pa.Table:
+    """The `cases` by the keys and the `actual` class; and their `total` and `sound` weights."""
+    database = located.database
+    stored = database.columns(located.table)
+    named = keys | {"actual": stored_key(database.dialect, target, stored).sql}
+    groups, sums = ", ".join(named), "COUNT(*) AS cases"
+    if weight is not None:
+        named["weight"] = stored_key(database.dialect, weight, stored, Type.NUMBER).sql
+        sound = f"COUNT(CASE WHEN {weight_is_sound('weight')} THEN 1 END)"
+        sums += f", SUM(weight) AS total, {sound} AS sound"
+    # Renamed in two steps, since in ClickHouse a name would hide the table's column of that name.
+    answered = ", ".join(f"{sql} AS rulec_{name}" for name, sql in named.items())
+    plain = ", ".join(f"rulec_{name} AS {name}" for name in named)
+    query = (
+        f"SELECT {groups}, {sums} FROM (SELECT {plain} FROM (SELECT {answered} "
+        f"FROM {located.relation}) AS answered) AS named GROUP BY {groups}"
+    )
+    allow_length_of(database, query)
+    return database.query(query)

@@ -1,6 +1,6 @@
 """The CASE that takes each row to its node, written by the SQL target from a plan of the tree."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -31,18 +31,27 @@ def branch_by_rank(tree: Tree, node: int, size: int) -> Array:
     return branches
 
 
+def on_the_way(parents: Array, nodes: Iterable[int]) -> Array:
+    """Marks these nodes, and all above them."""
+    marked = np.zeros(len(parents), bool)
+    for node in nodes:
+        while node >= 0 and not marked[node]:
+            marked[node], node = True, parents[node]
+    return marked
+
+
 class Router:
-    """Serves one tree as it grows and shrinks. Input i is the column `k<i>`, or `m<i>`."""
+    """Writes a CASE that gives each row a node's number, or NULL."""
 
     def __init__(self, dialect: Dialect, inputs: Sequence[RankedInput]) -> None:
         self._inputs = inputs
-        self._refs = [Ref(f"{'m' if x.by_edges else 'k'}{at}") for at, x in enumerate(inputs)]
+        self._refs = [Ref(input.scale.name) for input in inputs]
         operands = {
-            ref: Operand.exact(dialect, input.tested_type, ref.name)
+            ref: Operand.exact(dialect, input.field.tested.type, input.field.tested.sql)
             for ref, input in zip(self._refs, inputs, strict=True)
         }
         self._scope = Scope(dialect, operands)
-        self._conditions: dict[tuple[int, ...], tuple[Condition]] = {}
+        self._conditions: dict[tuple[object, ...], tuple[Condition]] = {}
 
     def to_nodes(self, tree: Tree, nodes: Sequence[int]) -> str:
         """A row's node among these, or NULL."""
@@ -68,12 +77,8 @@ class Router:
         """Lead from `root` to the plans at some nodes. Each comes with its number of leaves, and
         only the smaller are nested, which keeps the nesting to the logarithm of that number."""
         order, parents = tree.preorder(root)
-        on_the_way = np.zeros(len(parents), bool)
-        for node in ends:
-            while node >= 0 and not on_the_way[node]:
-                on_the_way[node], node = True, parents[node]
         plans = dict(ends)
-        for node in order[on_the_way[order]][::-1].tolist():
+        for node in order[on_the_way(parents, ends)[order]][::-1].tolist():
             if node in ends:
                 continue
             children = tree.children(node)
@@ -90,12 +95,11 @@ class Router:
         return plans[root]
 
     def _condition(self, tree: Tree, node: int, branches: Sequence[int]) -> tuple[Condition]:
-        # A test is known by its first child, which goes with it when it is raised.
-        key = (int(tree.nodes["first"][node]), *branches)
+        test = tree.nodes[node]
+        at, routes = test["input"], tree.routes[test["routes"] :][: max(test["routed"], 0)]
+        key = (at, test["below"], test["missing"], test["other"], routes.tobytes(), *branches)
         if key not in self._conditions:
-            at = tree.nodes["input"][node]
             chosen = np.isin(branch_by_rank(tree, node, self._inputs[at].scale.size), branches)
-            self._conditions[key] = (
-                Condition(self._refs[at], self._inputs[at].cells_with(chosen)),
-            )
+            values = self._inputs[at].cells_with(chosen)
+            self._conditions[key] = (Condition(self._refs[at], values),)
         return self._conditions[key]

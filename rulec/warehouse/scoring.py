@@ -7,11 +7,10 @@ from rulec.data.database import Database, connect
 from rulec.data.database_source import source_name
 from rulec.data.dialect import name_parts
 from rulec.data.options import ReadOptions
-from rulec.emit.sql.statements import limits_for
 from rulec.errors import RulecError
 from rulec.model.decisions import Model
 from rulec.warehouse.located import located_in, temporary_name
-from rulec.warehouse.readings import fitted_selector, tell_of_strays
+from rulec.warehouse.readings import allow_length_of, fitted_selector, tell_of_strays
 
 _UNDOES_CREATE = ("duckdb", "postgres", "sqlite")
 
@@ -40,8 +39,7 @@ def score_into(
             raise RulecError(f"the table {into!r} exists already", "name another, or add --replace")
         selector = fitted_selector(located, model, model.decision(decision), columns or {})
         select = selector.select(located.relation, selector.added(prefix, proba))
-        if raising := limits_for(database.dialect, select):
-            database.execute(raising)
+        allow_length_of(database, select)
         invalid = tell_of_strays(located, selector)
         _write(
             database, reading.db, select, existing or database.dialect.table(into), bool(existing)
@@ -69,30 +67,27 @@ def _write(database: Database, url: str, select: str, table: str, replaces: bool
     """A table that is replaced goes only once its successor is whole."""
     dialect = database.dialect
     *schema, own = (dialect.quote(part) for part in name_parts(table))
-    storage = " ENGINE = MergeTree ORDER BY ()" * (dialect.name == "clickhouse")
-    if not replaces and dialect.name in _UNDOES_CREATE:
-        database.execute(f"CREATE TABLE {table} AS {select}")
-        database.commit()
-        return
-    draft = ".".join([*schema, temporary_name()])
-    try:
-        database.execute(f"CREATE TABLE {draft}{storage} AS {select}")
-        if dialect.name in _UNDOES_CREATE:
+    draft, aside = (".".join([*schema, temporary_name()]) for _ in range(2))
+    if dialect.name in _UNDOES_CREATE:
+        first_name = draft if replaces else table
+        database.execute(f"CREATE TABLE {first_name} AS {select}")
+        if replaces:
             database.execute(f"DROP TABLE {table}")
             database.execute(f"ALTER TABLE {draft} RENAME TO {own}")
-        else:
-            _swap(database, draft, table, ".".join([*schema, temporary_name()]) * replaces)
+        database.commit()
+        return
+    storage = " ENGINE = MergeTree ORDER BY ()" if dialect.name == "clickhouse" else ""
+    try:
+        database.execute(f"CREATE TABLE {draft}{storage} AS {select}")
+        _swap(database, draft, table, aside if replaces else None)
         database.commit()
     finally:
-        if dialect.name not in _UNDOES_CREATE:
-            with (
-                suppress(RulecError),
-                connect(url, writable=True) as fresh,
-            ):  # The first may be lost.
-                fresh.execute(f"DROP TABLE IF EXISTS {draft}")
+        # A fresh connection, since the first may be what failed.
+        with suppress(RulecError), connect(url, writable=True) as fresh:
+            fresh.execute(f"DROP TABLE IF EXISTS {draft}")
 
 
-def _swap(database: Database, draft: str, table: str, aside: str) -> None:
+def _swap(database: Database, draft: str, table: str, aside: str | None) -> None:
     """Without transactions, the old table steps `aside` first, and returns if the new one fails."""
     rename = "RENAME TABLE {} TO {}"
     if database.dialect.name == "spark":

@@ -1,10 +1,7 @@
-"""Fetched rows, kept on disk by batch when they do not fit in memory together.
-
-Asking the engine for one batch at a time would scan the whole table for each.
-"""
+"""Rows that are kept on disk, since they do not fit in memory together."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from tempfile import TemporaryFile, gettempdir
 
 import numpy as np
@@ -25,32 +22,32 @@ def needing_room() -> Iterator[None]:
 
 
 class Spool:
-    """Columns of numbers, written a few rows at a time and read a batch at a time."""
+    """Arrays with a line for each row, written a few rows at a time and read a batch at a time."""
 
-    def __init__(self, batches: int) -> None:
+    def __init__(self) -> None:
         with needing_room():
             self._file = TemporaryFile()  # noqa: SIM115
-        self._pieces: list[list[tuple[int, int]]] = [[] for _ in range(batches)]  # Start and rows.
-        self._types: list[np.dtype[np.generic]] = []
+        self._pieces: dict[int, list[tuple[int, int]]] = {}  # By batch: each one's start and rows.
+        self._models: list[Array] = []
 
     def close(self) -> None:
-        self._file.close()
+        with suppress(OSError):  # A full disk has been reported by then.
+            self._file.close()
 
-    def write(self, batch_by_row: Array, columns: Sequence[Array]) -> None:
-        self._types = [column.dtype for column in columns]
-        order = batch_by_row.argsort(kind="stable")
-        ends = np.bincount(batch_by_row, minlength=len(self._pieces)).cumsum()
-        for pieces, rows in zip(self._pieces, np.split(order, ends[:-1]), strict=True):
-            pieces.append((self._file.tell(), len(rows)))
-            with needing_room():
-                self._file.writelines(column[rows].data for column in columns)
+    def write(self, batch: int, arrays: Sequence[Array]) -> None:
+        """All writing comes before any reading, and gives arrays of the same kinds."""
+        self._models = [array[:0].copy() for array in arrays]
+        self._pieces.setdefault(batch, []).append((self._file.tell(), len(arrays[0])))
+        with needing_room():
+            self._file.writelines(array.ravel().data for array in arrays)
+            self._file.flush()
 
     def read(self, batch: int) -> list[Array]:
         total, done = sum(rows for _, rows in self._pieces[batch]), 0
-        columns = [np.empty(total, type) for type in self._types]
+        arrays = [np.empty((total, *model.shape[1:]), model.dtype) for model in self._models]
         for start, rows in self._pieces[batch]:
             self._file.seek(start)
-            for column in columns:
-                self._file.readinto(column[done : done + rows].data)
+            for array in arrays:
+                self._file.readinto(array[done : done + rows].ravel().data)
             done += rows
-        return columns
+        return arrays

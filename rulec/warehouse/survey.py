@@ -80,7 +80,7 @@ class Survey:
 
     def _listed(self, keys: Mapping[str, Key]) -> dict[str, Cells]:
         listed: dict[str, Cells] = {}
-        for first_rows in (True, False) if self._labelled.rows > _FIRST_ROWS else (False,):
+        for first_rows in (True, False) if self._labelled.rows > 3 * _FIRST_ROWS else (False,):
             names = [name for name in keys if name not in listed or listed[name].complete]
             rows = self._labelled.select({f"k{at}": keys[n].sql for at, n in enumerate(names)})
             if first_rows:

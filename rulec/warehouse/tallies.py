@@ -1,4 +1,4 @@
-"""The one query that learning rests on: rows counted by column and value, all columns in a scan."""
+"""Queries that count rows, by the values of many columns in one scan, and their results."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from rulec.data.arrays import one_chunk, to_arrow, to_numpy
+from rulec.data.database import Database
 from rulec.data.dialect import Dialect
 from rulec.kernels import Array
 from rulec.model.types import Type
@@ -19,13 +20,13 @@ class Key(NamedTuple):
     type: Type
 
 
-def slot(type: Type) -> str:
+def _slot(type: Type) -> str:
     """The column of a tally that holds the keys of this type."""
     return f"a_{type}"
 
 
 def slots(keys: Sequence[Key]) -> str:
-    return ", ".join(dict.fromkeys(slot(key.type) for key in keys))
+    return ", ".join(dict.fromkeys(_slot(key.type) for key in keys))
 
 
 def tally_sql(
@@ -35,22 +36,28 @@ def tally_sql(
     lists = {"position": [str(position) for position in range(len(keys))]}
     for type in dict.fromkeys(key.type for key in keys):
         null = dialect.literal(None, type)
-        lists[slot(type)] = [key.sql if key.type is type else null for key in keys]
+        lists[_slot(type)] = [key.sql if key.type is type else null for key in keys]
     templates = dialect.counting
     spread = templates["spread"].format(
+        carried="".join(f"{name}, " for name in [*by, *["weight"] * weighted]),
         lists=", ".join(
             templates["list"].format(name=name, items=", ".join(items))
             for name, items in lists.items()
         ),
-        count=len(keys),
-        cells=", ".join(cell for row in zip(*lists.values(), strict=True) for cell in row),
+        picks=", ".join(templates.get("pick", "").format(name=name) for name in lists),
+        rows=rows,
     )
-    carried = ", ".join([*by, *["weight"] * weighted, spread])
     groups = ", ".join([*by, *lists])
-    return (
-        f"SELECT {groups}, {sums(weighted)} "
-        f"FROM (SELECT {carried} FROM {rows}) AS spread GROUP BY {groups}"
-    )
+    return f"SELECT {groups}, {sums(weighted)} FROM ({spread}) AS spread GROUP BY {groups}"
+
+
+def rows_passing(database: Database, rows: str, tests: Sequence[str]) -> list[int]:
+    """How many rows pass each test."""
+    if not tests:
+        return []
+    counts = (f"COUNT(CASE WHEN {test} THEN 1 END) AS n{at}" for at, test in enumerate(tests))
+    [found] = database.query(f"SELECT {', '.join(counts)} FROM {rows}").to_pylist()
+    return list(found.values())
 
 
 def sums(weighted: bool) -> str:
@@ -59,17 +66,21 @@ def sums(weighted: bool) -> str:
 
 def by_key(tally: pa.Table, keys: Sequence[Key]) -> list[pa.Table]:
     """Each key's part of a tally, with its values in the column `cell`."""
-    positions = numbers(tally, "position").astype(np.int16)
-    order = positions.argsort(kind="stable")
-    ends = np.bincount(positions, minlength=len(keys)).cumsum().tolist()
+    parts = grouped(numbers(tally, "position").astype(np.min_scalar_type(len(keys))), len(keys))
     tally = tally.combine_chunks()
-    shared = [name for name in tally.column_names if name not in map(slot, Type)]
+    shared = [name for name in tally.column_names if name not in map(_slot, Type)]
     return [
-        tally.select([slot(key.type), *shared])
+        tally.select([_slot(key.type), *shared])
         .rename_columns(["cell", *shared])
-        .take(to_arrow(order[start:end]))
-        for key, start, end in zip(keys, [0, *ends], ends, strict=False)
+        .take(to_arrow(part))
+        for key, part in zip(keys, parts, strict=True)
     ]
+
+
+def grouped(groups: Array, count: int) -> list[Array]:
+    """For each of so many groups, the indices at which it is found."""
+    ends = np.bincount(groups, minlength=count).cumsum()
+    return np.split(groups.argsort(kind="stable"), ends[:-1])
 
 
 def numbers(table: pa.Table | pa.RecordBatch, name: str) -> Array:

@@ -16,9 +16,11 @@ import pytest
 
 import rulec
 from rulec.data.database import Database, connect
+from rulec.data.engines import duckdb as duckdb_engine
 from rulec.errors import RulecError
-from rulec.warehouse import budget, counter, located, placement
-from rulec.warehouse.rows import EngineRows
+from rulec.warehouse import budget, counter, engine_rows, located, placement
+from rulec.warehouse.budget import Budget
+from rulec.warehouse.engine_rows import EngineRows
 from tests.engines import on
 from tests.warehouse.tables import LEARNING_ENGINES, mixed_table, store, table_names
 
@@ -177,9 +179,9 @@ def test_queries_grow_with_depth_and_no_more_rows_are_fetched_than_asked(monkeyp
     monkeypatch.setattr(Database, "query", lambda *given: queries.append(1) or query(*given))
 
     def counted_fetch(*given):
-        for columns in fetch(*given):
-            fetched.append(len(columns[0]))
-            yield columns
+        for nodes, rows in fetch(*given):
+            fetched.append(len(nodes))
+            yield nodes, rows
 
     monkeypatch.setattr(EngineRows, "fetch", counted_fetch)
     options = {"algorithm": "id3", "max_depth": 10}
@@ -191,10 +193,23 @@ def test_queries_grow_with_depth_and_no_more_rows_are_fetched_than_asked(monkeyp
 
 def test_little_memory_means_more_queries_and_the_same_rules(monkeypatch):
     monkeypatch.setattr(budget, "spare_memory", lambda: 60_000)
-    monkeypatch.setattr(counter, "_MOST_LEAVES", 7)
-    monkeypatch.setattr(counter, "_FEW_LEAVES", 5)
+    monkeypatch.setattr(counter, "MOST_LEAVES", 7)
+    monkeypatch.setattr(engine_rows, "MOST_LEAVES", 7)
     for fetch_rows in (None, 500):
         assert_same(mixed_table(900, noise=0.3), fetch_rows=fetch_rows, prune="pessimistic")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"weight": "weight", "missing": "refuse"}, {"weight": "share"}, {"algorithm": "id3"}],
+    ids=str,
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_that_may_all_be_fetched_are_counted_on_disk(monkeypatch, seed, options):
+    monkeypatch.setattr(Budget, "of", lambda *_: Budget(10**9, rows_at_once=60, entries=2_000))
+    monkeypatch.setattr(duckdb_engine, "BATCH_ROWS", 256)
+    monkeypatch.delattr(EngineRows, "_tallied")
+    assert_same(mixed_table(900, seed, noise=0.3), **{"prune": "pessimistic", **options})
 
 
 @pytest.mark.parametrize("change", ["size = size + 0.001", "grade = 'low'", "count = 11 - count"])
@@ -257,6 +272,25 @@ def test_a_spark_frame_is_learned_from_and_left_as_it_was(engine, monkeypatch):
         assert str(learned) == str(rulec.learn(table, "grade", max_depth=2))
     assert table_names(engine) == before
     assert frame.storageLevel.useMemory
+
+
+@on("spark")
+def test_spark_numbers_cells_of_every_kind(engine):
+    rng = np.random.default_rng(0)
+    picks = rng.integers(0, 4, (6, 400))
+    columns = {
+        "word": pa.array(["a", "A", "a\\'", None]).take(picks[0]),
+        "zero": np.array([-0.0, 0.0, 0.1, np.nan])[picks[1]],
+        "wild": np.array([-np.inf, 1, 2, np.inf])[picks[2]],
+        "big": 2**62 + picks[3],
+        "flag": picks[4] > 1,
+        "empty": pa.nulls(400, pa.float64()),
+    }
+    table = pa.table(columns | {"y": picks.sum(axis=0) // 4})
+    name = store(engine.url, engine.new_name(), table)
+    options = {"max_depth": 4, "criterion": "gini", "first": ["wild", "word"]}
+    learned = rulec.learn(name, "y", db=engine.url, fetch_rows=100, **options)
+    assert str(learned) == str(rulec.learn(table, "y", **options))
 
 
 @pytest.mark.parametrize("name", ["t[1].parquet", "t.csv", "t.jsonl", "parts"])

@@ -17,14 +17,8 @@ class DuckDB(Database):
     tables_query = """SELECT table_schema, table_name, table_schema = current_schema()
         FROM information_schema.tables WHERE table_catalog IN (current_database(), 'temp')"""
 
-    def __init__(
-        self, url: Url, writable: bool, borrowed: duckdb.DuckDBPyConnection | None = None
-    ) -> None:
+    def __init__(self, url: Url, writable: bool) -> None:
         super().__init__(url)
-        self._is_borrowed = borrowed is not None
-        if borrowed is not None:
-            self.connection = borrowed
-            return
         with self.reporting("cannot open"):
             if url.name in ("", ":memory:"):
                 self.connection = duckdb.connect()
@@ -43,8 +37,7 @@ class DuckDB(Database):
             raise
 
     def close(self) -> None:
-        if not self._is_borrowed:
-            self.connection.close()
+        self.connection.close()
 
     @contextmanager
     def staged(self, rows: pa.Table) -> Iterator[str]:
@@ -79,7 +72,10 @@ class LentRelation(DuckDB):
 
     def __init__(self, relation: duckdb.DuckDBPyRelation, view: str) -> None:
         Database.__init__(self, Url("duckdb", "duckdb", ""))
-        self._is_borrowed, self._relation, self._view = True, relation, view
+        self._relation, self._view = relation, view
+
+    def close(self) -> None:
+        """The connection is its owner's."""
 
     def _execute(self, sql: str) -> None:
         self._relation.query(self._view, sql)
@@ -90,7 +86,3 @@ class LentRelation(DuckDB):
 
 
 open_url = DuckDB
-
-
-def borrow(connection: duckdb.DuckDBPyConnection) -> DuckDB:
-    return DuckDB(Url("duckdb", "duckdb", ""), False, connection)

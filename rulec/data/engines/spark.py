@@ -94,7 +94,3 @@ def open_url(url: Url, writable: bool) -> Spark:
             "write sc://host:port, or spark:// alone for a session in this process",
         )
     return Spark(url)
-
-
-def borrow(session: SparkSession) -> Spark:
-    return Spark(Url("spark", "spark", ""), session)
