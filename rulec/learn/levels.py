@@ -28,8 +28,9 @@ from rulec.learn.tree import LEAF, Tree, grafted, sapling
 from rulec.messages import progress_listener
 from rulec.threads import thread_count
 
-# Splits a leaf by its entries, which are by input and then ascend by rank. Returns the tree.
-Splitter = Callable[[int, dict[int, Array]], Tree]
+# Splits a leaf by its entries, which are by input and then ascend by rank, and by where each
+# input's begin and the last one's end. Returns the tree.
+Splitter = Callable[[int, Array, Array], Tree]
 
 
 class Fetched(NamedTuple):
@@ -92,11 +93,12 @@ def _counted_tree(
     tree, room = sapling(problem.class_weights), room_for_a_test(search)
     values = max((scale.size + 1 for scale in problem.scales), default=0)
     work = work_for(search, problem.costs.emphasis, values * len(problem.classes))
+    inputs = np.arange(len(problem.scales), dtype=np.int32)
 
-    def split_leaf(leaf: int, entries: dict[int, Array]) -> Tree:
+    def split_leaf(leaf: int, entries: Array, edges: Array) -> Tree:
         nonlocal tree
         tree = tree.with_room(*room)
-        split(search, work, tree, leaf, entries)
+        split(search, work, tree, leaf, inputs, entries, edges)
         return tree
 
     level = _open(search, tree, np.arange(1 if problem.scales else 0))

@@ -128,7 +128,7 @@ class BudgetedCounter:
         edges = places.searchsorted(firsts)
         entries["rank"] = places - firsts[:-1].repeat(np.diff(edges))
         entries["weight"] = counted.weights
-        tree = split(node, dict(enumerate(np.split(entries, edges[1:-1]))))
+        tree = split(node, entries, edges)
         if not (children := tree.children(node)):
             return
         input = tree.nodes["input"][node]

@@ -45,7 +45,8 @@ class PlainCounter:
         at = self.leaf_by_row(tree)
         small = [leaf for leaf in leaves if (at == leaf).sum() <= self.fetch_rows]
         for leaf in (leaf for leaf in leaves if leaf not in small):
-            split(leaf, dict(enumerate(self.entries(ranks, at == leaf) for ranks in self.ranks)))
+            parts = [self.entries(ranks, at == leaf) for ranks in self.ranks]
+            split(leaf, np.concatenate(parts, dtype=ENTRY), np.cumsum([0, *map(len, parts)]))
         return small
 
     def entries(self, ranks, rows):
