@@ -8,10 +8,11 @@ from contextlib import contextmanager
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """Also a decorator. The collector would scan a growing model again and again, for nothing."""
-    was_enabled = gc.isenabled()
+    if not gc.isenabled():  # Another thread's pause may end now, and this one must not undo that.
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()
