@@ -24,9 +24,10 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: i
 
     If several items fail, the error is that of the first, as it would be in one thread.
     """
-    if threads == 1:
-        return [work(item) for item in items]
     listed = list(items)
+    threads = min(threads, len(listed))
+    if threads <= 1:
+        return [work(item) for item in listed]
     waiting = enumerate(listed)
     results: dict[int, Result] = {}
     errors: dict[int, Exception] = {}
@@ -37,12 +38,14 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: i
                 results[index] = work(item)
         except Exception as error:
             errors[index] = error
-        finally:
-            list(waiting)  # After a failure or an interrupt, the others stop too.
+            list(waiting)  # So that the others stop too.
 
     with ThreadPoolExecutor(threads - 1) as pool:
-        others = [pool.submit(take_turns) for _ in range(min(threads, len(listed)) - 1)]
-        take_turns()
+        try:
+            others = [pool.submit(take_turns) for _ in range(threads - 1)]
+            take_turns()
+        finally:
+            list(waiting)  # After an interrupt, the pool waits only for what is under way.
         for other in others:
             other.result()
     if errors:

@@ -4,7 +4,9 @@ import os
 import random
 import subprocess
 import sys
+import threading
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
@@ -138,17 +140,40 @@ def test_threads_change_nothing(method):
     assert alone == shared
 
 
-@pytest.mark.parametrize("method", [Method(), C45, Method(prune="pessimistic", confidence=0.01)])
-def test_threads_change_nothing_however_small_their_shares(method, monkeypatch):
-    """Small tables are where branches get peeled off, and subtrees raised near the root."""
+@pytest.fixture
+def tiny_shares(monkeypatch):
     monkeypatch.setattr("rulec.threads._CELLS_PER_THREAD", 1)
     monkeypatch.setattr(tasks, "_LEAST_SHARED", 1)
     monkeypatch.setattr(grower, "_SHORT_TURN", 1)
     monkeypatch.setattr(grower, "_LONG_TURN", 1)
+
+
+@pytest.mark.usefixtures("tiny_shares")
+@pytest.mark.parametrize("method", [Method(), C45, Method(prune="pessimistic", confidence=0.01)])
+def test_threads_change_nothing_however_small_their_shares(method):
+    """Small tables are where branches get peeled off, and subtrees raised near the root."""
     for seed in range(40):
         table = random_training(seed, rows=400, missing=seed % 2)
-        alone, shared = (learn_tree(table, replace(method, threads=count)) for count in (1, 3))
+        alone, shared = (learn_tree(table, replace(method, threads=threads)) for threads in (1, 3))
         assert alone == shared, seed
+
+
+@pytest.mark.usefixtures("tiny_shares")
+@pytest.mark.parametrize("fault", [MemoryError, KeyboardInterrupt])
+@pytest.mark.parametrize("failing_turn", [0, 5])
+def test_a_fault_in_one_thread_ends_them_all(fault, failing_turn, monkeypatch):
+    turns, grow_some = count(), grower.grow_some
+
+    def failing(*arguments):
+        if next(turns) == failing_turn:
+            raise fault
+        return grow_some(*arguments)
+
+    monkeypatch.setattr(grower, "grow_some", failing)
+    before = threading.active_count()
+    with pytest.raises(fault):
+        learn_tree(random_training(0, rows=400), Method(threads=3))
+    assert threading.active_count() <= before
 
 
 def _python(folder, code, **environment):

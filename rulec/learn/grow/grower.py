@@ -9,7 +9,7 @@ import numpy as np
 
 from rulec.address_space import is_capped
 from rulec.kernels import Array, Record
-from rulec.learn.choose.search import Search, room_for_a_test, work_for
+from rulec.learn.choose.search import Search, Work, room_for_a_test, work_for
 from rulec.learn.grow.cases import Cases, spare_for
 from rulec.learn.grow.counting import shared_histogram
 from rulec.learn.grow.depth_first import grow_some
@@ -47,7 +47,16 @@ def grow(
     histogram = shared_histogram(table, cases, len(emphasis), threads)
     subtrees = _Subtrees(len(cases.rows), threads)
     subtrees.add(_Seed(root, cases, Inheritance(every_input, table.most_bins, histogram)), 0)
-    in_threads(lambda _: _Grower(search, table, emphasis, subtrees).run(), range(threads), threads)
+
+    def grow_seeds(_: int) -> None:
+        try:
+            grower = _Grower(search, table, emphasis, subtrees)
+            for number, seed in subtrees.seeds():
+                subtrees.finish(number, grower.grown(number, seed))
+        finally:  # A failure or an interrupt stops the others too.
+            subtrees.stop()
+
+    in_threads(grow_seeds, range(threads), threads)
     progress("Growing the tree", 1.0)
     return subtrees.joined()
 
@@ -84,11 +93,12 @@ class _Subtrees:
 
     def finish(self, number: int, tree: Tree) -> None:
         with self._lock:
-            self._grown[number] = tree
+            self._grown[number], self._cases_left[number] = tree, 0
             if len(self._grown) == len(self._grafts):
                 self.stop()
 
     def stop(self) -> None:
+        """Wake one thread that waits for a seed, which then calls this for the next."""
         self.stopped = True
         self._ready.put(None)
 
@@ -107,46 +117,48 @@ class _Grower:
     ) -> None:
         self.search, self.table, self.emphasis, self.subtrees = search, table, emphasis, subtrees
         self.stack = empty_stack(table, len(emphasis), subtrees.cases)
-        self.work, self.capacity = work_for(search, emphasis, 0), 0
+        self._work: Work | None = None
 
-    def run(self) -> None:
-        try:
-            for number, seed in self.subtrees.seeds():
-                self.subtrees.finish(number, self._grown(number, seed))
-        finally:  # A failure or an interrupt stops the others too.
-            self.subtrees.stop()
-
-    def _grown(self, number: int, seed: _Seed) -> Tree:
+    def grown(self, number: int, seed: _Seed) -> Tree:
         search, table, subtrees, cases = self.search, self.table, self.subtrees, seed.cases
         start, end = seed.span
-        if end - start > self.capacity:
-            self.work, self.capacity = work_for(search, self.emphasis, end - start), end - start
-        spare = spare_for(table, cases, end - start, self.work.keys)
+        work = self._work_for(end - start)
+        spare = spare_for(table, cases, end - start, work.keys)
         room = room_for_a_test(search)
         nodes, routes = (each + _FIRST_ROOM for each in room)
         # Unused room is free but for `ulimit -v`; enlarging holds the counts twice for a moment.
         ample = 0 if is_capped() else min(end - start, _MOST_RESERVED // len(self.emphasis))
         tree = seed.root.with_room(nodes + ample, routes)
         self.stack.push_root(start, end, seed.inherited)
-        while self.stack.height[0] and not subtrees.stopped:
-            tree = tree.with_room(nodes, routes)
+        while not subtrees.stopped:
             stack = self.stack = self.stack.with_room(nodes, cases.whole)
-            turn = _SHORT_TURN if subtrees.wanted else _LONG_TURN
-            peeled = None
-            if stack.is_peeling(subtrees.cases // subtrees.threads):
-                # All threads wait for the bulk of the cases to split, so that goes first. Here the
-                # light branch is only counted, to be subtracted, and then it waits its turn.
-                task, turn = stack.waiting[-1], 1
-                peeled = _seed(tree, cases, task, stack.inheritance(task, table))
-                tree.nodes["depth"][peeled.leaf] = search.max_depth
-            needed = grow_some(search, table, self.work, tree, cases, spare, stack, room, turn)
-            cases = cases.with_room(needed)
+            peeled = self._peeled(tree, cases)
+            turn = 1 if peeled else _SHORT_TURN if subtrees.wanted else _LONG_TURN
+            needed = grow_some(search, table, work, tree, cases, spare, stack, room, turn)
+            if not stack.height[0]:
+                break
+            tree, cases = tree.with_room(nodes, routes), cases.with_room(needed)
             if peeled:
                 subtrees.add(peeled, number)
             elif subtrees.wanted and stack.can_share():
-                subtrees.add(_seed(tree, cases, *stack.pop_oldest(table)), number)
+                subtrees.add(_seed(tree, cases, *stack.pop_oldest()), number)
             subtrees.report(number, stack.cases_waiting())
         return tree
+
+    def _work_for(self, cases: int) -> Work:
+        if self._work is None or len(self._work.entries) <= cases:
+            self._work = work_for(self.search, self.emphasis, cases)
+        return self._work
+
+    def _peeled(self, tree: Tree, cases: Cases) -> _Seed | None:
+        """All threads wait for the bulk of the cases to split, so a light branch must not hold that
+        up. It becomes a seed, to be shared once the kernel has subtracted it from its sibling."""
+        if not self.stack.is_peeling(self.subtrees.cases // self.subtrees.threads):
+            return None
+        task = self.stack.waiting[-1]
+        seed = _seed(tree, cases, task, self.stack.inheritance(task))
+        tree.nodes["depth"][seed.leaf] = self.search.max_depth  # Here it is counted, but not split.
+        return seed
 
 
 def _seed(tree: Tree, cases: Cases, task: Record, inherited: Inheritance) -> _Seed:

@@ -120,7 +120,7 @@ def _packed(
         store_ranks(cells, places, input, ranks, 0)
         return scale
 
-    stored = dict(zip(wide, in_threads(store, wide, threads if wide else 1), strict=True))
+    stored = dict(zip(wide, in_threads(store, wide, threads), strict=True))
     scales = [each.scale if each else stored[input] for input, each in enumerate(by_id)]
     bins = places["bins"] = np.array([scale.size + 1 for scale in scales], np.int64)
     by_size = bins.argsort(kind="stable").astype(np.int32)

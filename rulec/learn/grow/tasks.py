@@ -60,28 +60,27 @@ class Stack(NamedTuple):
         # Once a lone sibling has started, the oldest task can take its histogram along.
         if len(tasks) < 2 or (len(tasks) == 2 and self._awaits_sibling()):
             return False
-        return self._is_worth_sharing(int(tasks[0]["end"] - tasks[0]["start"]))
+        return self._is_worth_sharing(_cases_of(tasks[0]))
 
     def is_peeling(self, most_cases: int) -> bool:
         """Whether all that waits is a node with more than so many cases, and a far smaller one."""
         if self.height[0] != 2 or not self._awaits_sibling():
             return False
-        heavy, light = (self.waiting["end"] - self.waiting["start"]).tolist()
-        return bool(heavy > max(most_cases, _PEEL * light) and self._is_worth_sharing(light))
+        heavy, light = map(_cases_of, self.waiting)
+        return heavy > max(most_cases, _PEEL * light) and self._is_worth_sharing(light)
 
-    def inheritance(self, task: Record, table: RankTable) -> Inheritance:
-        """What a task that is yet to be counted takes along."""
+    def inheritance(self, task: Record) -> Inheritance:
+        """What a task takes along to be counted afresh, in the same way as it would be here."""
         alive = self.alive[task["level"] - 1 + task["heavy"]].copy()
-        return Inheritance(alive, table.most_bins, None)
+        return Inheritance(alive, task["most_bins"], None)
 
-    def pop_oldest(self, table: RankTable) -> tuple[Record, Inheritance]:
+    def pop_oldest(self) -> tuple[Record, Inheritance]:
         task = self.waiting[0].copy()
-        inherited = self.inheritance(task, table)
-        cells = int(task["end"] - task["start"]) * len(self.lanes)
+        inherited = self.inheritance(task)
+        cells = _cases_of(task) * len(self.lanes)
         # A small node is counted again sooner than its histogram is copied there and back.
         if task["counted"] and not self._awaits_sibling() and cells > 2 * self.histograms.shape[1]:
-            histogram = self.histograms[task["level"]].copy()
-            inherited = Inheritance(inherited.alive, task["most_bins"], histogram)
+            inherited = inherited._replace(histogram=self.histograms[task["level"]].copy())
         self.waiting[:-1] = self.waiting[1:]
         self.height[0] -= 1
         return task, inherited
@@ -93,6 +92,10 @@ class Stack(NamedTuple):
         """Whether the oldest task's histogram still holds the cases of a lighter branch."""
         task, after = self.tasks[:2]
         return bool(task["counted"] and after["level"] == task["level"] + 1 and not after["heavy"])
+
+
+def _cases_of(task: Record) -> int:
+    return int(task["end"] - task["start"])
 
 
 def empty_stack(table: RankTable, classes: int, cases: int) -> Stack:

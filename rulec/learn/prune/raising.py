@@ -51,21 +51,26 @@ def prune_in_memory(
     if threads > 1:
         # Small subtrees are pruned side by side. The large nodes above them seldom change, so their
         # trials are made side by side too, and each stands unless something below it does change.
-        parts, (order, parents) = _PARTS_PER_THREAD * threads, tree.preorder()
-        sizes = tree.nodes["end"] - tree.nodes["start"]
-        is_large = (sizes >= size // parts) & (tree.nodes["input"] != LEAF)
-        large, small = order[is_large[order]], order[1:][~is_large[order[1:]]]
-        small = small[is_large[parents[small]]]
+        parts, sizes = _PARTS_PER_THREAD * threads, tree.nodes["end"] - tree.nodes["start"]
+        large, small = _top_and_below(tree, sizes >= size // parts)
         in_threads(lambda roots: prune(tree, roots), _dealt(small, sizes[small], parts), threads)
         _sum_estimates(tree, states, large)
-        others = sizes[large] - sizes[tree.nodes["first"][large] + tree.nodes["heaviest"][large]]
+        heaviest = tree.nodes["first"][large] + tree.nodes["heaviest"][large]
         in_threads(
             lambda nodes: _foresee(view, table, tree, cases, trials_on(tree), states, nodes),
-            _dealt(large, others, parts),
+            _dealt(large, sizes[large] - sizes[heaviest], parts),
             threads,
         )
     prune(tree, _ROOT)
     return tree
+
+
+def _top_and_below(tree: Tree, is_large: Array) -> tuple[Array, Array]:
+    """The large tests, in preorder, and their other children."""
+    order, parents = tree.preorder()
+    is_top = is_large & (tree.nodes["input"] != LEAF)
+    others = order[1:][~is_top[order[1:]]]
+    return order[is_top[order]], others[is_top[parents[others]]]
 
 
 def _dealt(nodes: Array, sizes: Array, parts: int) -> list[Array]:
