@@ -67,6 +67,11 @@ class Rule(Written):
         region = {each.ref: each.values for each in self.conditions}
         return region if len(region) == len(self.conditions) else merged(self.conditions)
 
+    def place_of(self, condition: Condition) -> Place | None:
+        """Where to point. In a large file, a repeated condition knows only where it first stood."""
+        own, first = self.place, condition.place
+        return own if not first or (own and (first.line or 0) < (own.line or 0)) else first
+
     @cached_property
     def _seen_fractions(self) -> dict[Value | None, float]:
         weights = self.counts.weights if self.counts else ()

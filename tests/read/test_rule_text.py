@@ -160,6 +160,12 @@ def test_a_contradiction_in_a_large_file_keeps_its_own_place():
     assert (last.comments_above, last.comment_beside) == ((), f"# {rules[2]}")
 
 
+def test_a_cycle_in_a_large_file_is_shown_in_a_rule_that_closes_it():
+    rule = "\nif b = 1 then 1\n# end\n"
+    text = f"decision a: integer{rule}decision b: integer{rule}"
+    assert error_of(text + PADDING).place.line == error_of(text).place.line == 5
+
+
 @pytest.mark.parametrize("name", ["größe", "आयु", "年齢", "date", "count"])
 def test_names_that_need_no_backticks(name):
     model = parse_rules(f'input {name}: number decision d: text if {name} < 1 then "a"')

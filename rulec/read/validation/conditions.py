@@ -29,13 +29,14 @@ class Scope:
         self.slots = {Ref(name): Slot.of(name, it.type, it.domain) for name, it in inputs.items()}
         for decision in decisions.values():
             self.slots.update(zip(decision.answer_refs, answer_slots(decision), strict=True))
-        self._checked: dict[int, list[Condition] | RulecError] = {}
-        self._first: dict[int, list[Condition]] = {}
+        # What is written alike is checked once. Rule text repeats the very same draft, and a table
+        # the same options in another cell.
+        self._by_draft: dict[int, list[Condition]] = {}
+        self._by_options: dict[int, list[Condition] | RulecError] = {}
 
     def conditions(self, drafts: list[ConditionDraft]) -> tuple[Condition, ...]:
-        """What is written alike is checked once: the very same draft, or the same options."""
-        first = self._first.get
-        return tuple([it for each in drafts for it in first(id(each)) or self._conditions(each)])
+        known = self._by_draft.get
+        return tuple([it for each in drafts for it in known(id(each)) or self._conditions(each)])
 
     def ref(self, name: Name, output: Name | None = None) -> Ref | None:
         """What the names stand for, or None if its declaration already has an error."""
@@ -76,9 +77,9 @@ class Scope:
         return Ref(name.text, output.text)
 
     def _conditions(self, draft: ConditionDraft) -> list[Condition]:
-        checked = self._checked.get(id(draft.options))
+        checked = self._by_options.get(id(draft.options))
         if isinstance(checked, RulecError):
-            if id(draft) not in self._first:
+            if id(draft) not in self._by_draft:
                 self.draft.faults.report(checked.problem, checked.fix or "", draft.place)
             return []
         if checked is not None:
@@ -89,10 +90,10 @@ class Scope:
                 [Condition(ref, it, draft.place) for it in self._sets(ref, draft)] if ref else []
             )
         except RulecError as error:
-            self._checked[id(draft.options)], self._first[id(draft)] = error, []
+            self._by_options[id(draft.options)], self._by_draft[id(draft)] = error, []
             self.draft.faults.add(error)
             return []
-        self._checked[id(draft.options)] = self._first[id(draft)] = found
+        self._by_options[id(draft.options)] = self._by_draft[id(draft)] = found
         return found
 
     def _sets(self, ref: Ref, draft: ConditionDraft) -> list[ValueSet]:

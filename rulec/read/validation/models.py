@@ -82,11 +82,11 @@ def _refuse_cycles(decisions: dict[str, Decision]) -> None:
         TopologicalSorter(uses).prepare()
     except CycleError as error:
         cycle = error.args[1][::-1]
-        tests = (test for rule in decisions[cycle[0]].rules for test in rule.conditions)
+        tests = ((rule, test) for rule in decisions[cycle[0]].rules for test in rule.conditions)
         raise RulecError(
             f"decisions depend on each other in a cycle: {' -> '.join(cycle)}",
             "remove one of these tests",
-            next(test.place for test in tests if test.ref.name == cycle[1]),
+            next(rule.place_of(test) for rule, test in tests if test.ref.name == cycle[1]),
         ) from None
 
 
