@@ -23,3 +23,8 @@ def progress(task: str, fraction: float) -> None:
 
 def plural(count: float, noun: str, nouns: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def shortened(text: str, most: int = 60) -> str:
+    """A user's text, cut to fit in a message."""
+    return text if len(text) <= most else text[:most] + "…"

@@ -14,14 +14,14 @@ class Costs(NamedTuple):
 
     def outcomes(self, counts: Array) -> Array:
         """The cheapest class for each row of counts; the first, among equals."""
-        savings = -(counts @ self.losses) if len(self.losses) else counts
+        savings = self._savings(counts)
         enough = savings.max(axis=1, keepdims=True) - TIE * counts.sum(axis=1, keepdims=True)
         outcomes: Array = (savings >= enough).argmax(axis=1)
         return outcomes
 
     def errors(self, counts: Array, outcomes: Array | None = None) -> Array:
         """What each row of counts loses by its outcome; by default, the cheapest."""
-        savings = -(counts @ self.losses) if len(self.losses) else counts
+        savings = self._savings(counts)
         outcomes = savings.argmax(axis=1) if outcomes is None else outcomes
         most = 0.0 if len(self.losses) else np.einsum("nc->n", counts)
         errors: Array = most - savings[np.arange(len(counts)), outcomes]
@@ -30,6 +30,10 @@ class Costs(NamedTuple):
     def cases(self, counts: Array) -> Array:
         cases: Array = np.einsum("nc,c->n", counts, self.emphasis)
         return cases
+
+    def _savings(self, counts: Array) -> Array:
+        """Each outcome's loss, negated; or, if every mistake costs 1, the cases it gets right."""
+        return -(counts @ self.losses) if len(self.losses) else counts
 
 
 def costs_of(matrix: Array | None, class_weights: Array) -> Costs:

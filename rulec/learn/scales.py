@@ -41,7 +41,7 @@ def scale_of(
 ) -> Scale:
     """From the sorted distinct values (ordinals, if the type is ordered) and the weight of each."""
     if not type.ordered:
-        commonest = values[first_largest(weights)] if len(values) else None
+        commonest = values[_first_largest(weights)] if len(values) else None
         return Scale(name, type, len(values), _none, tuple(values), commonest, has_missing, trimmed)
     ordinals = np.asarray(values, np.float64 if type is Type.NUMBER else np.int64)
     return ordered_scale(name, type, lambda: ordinals, ordinals.__getitem__, weights, has_missing)
@@ -69,7 +69,7 @@ def distinct(values: NDArray[Any]) -> NDArray[Any]:
     return values if np.count_nonzero(starts) == len(values) else values[starts]
 
 
-def first_largest(weights: NDArray[Any]) -> int:
+def _first_largest(weights: NDArray[Any]) -> int:
     return int((weights >= weights.max() * (1 - TIE)).argmax())
 
 

@@ -74,7 +74,7 @@ class TreeLearner:
         if self.keeps_order:
             cases = cases.take(slice(None) if held is None else ~held)
         unmoved = cases.take(slice(None)) if cases.spreads else cases
-        tree = self.grown_tree(method, cases)
+        tree = self._grown_tree(method, cases)
         if working:
             working.growth(
                 method, table, tree, self.cases if held is None else self.cases.take(~held)
@@ -95,7 +95,7 @@ class TreeLearner:
 
         return pruned(problem, method, tree, raise_subtrees, working)
 
-    def grown_tree(self, method: Method, cases: Cases) -> Tree:
+    def _grown_tree(self, method: Method, cases: Cases) -> Tree:
         problem = self.problem
         root = sapling(class_weights(self.table, cases, len(problem.classes)))
         search = problem.search(method)
@@ -107,7 +107,7 @@ class TreeLearner:
         folds = min(_FOLDS, len(self.table.labels))
         fold_of_row = stratified_folds(self.table.labels, folds, method.seed)
         for fold in range(folds if folds > 1 else 0):
-            tree = self.grown_tree(method, self.cases.take(fold_of_row != fold))
+            tree = self._grown_tree(method, self.cases.take(fold_of_row != fold))
             yield tree, recounted(self.table, tree, self.cases.take(fold_of_row == fold))
 
 

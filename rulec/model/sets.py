@@ -44,9 +44,6 @@ class _Algebra(ABC):
     def __bool__(self) -> bool:
         return self.missing or self.has_known
 
-    def issubset(self, other: "ValueSet") -> bool:
-        return not self - other
-
 
 @immutable(slots=True)
 class Cut:

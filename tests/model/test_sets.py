@@ -68,7 +68,6 @@ def test_sets_are_equal_just_when_they_hold_the_same_values(type):
     for one, plain in made[::9]:
         for other, other_plain in made[::7]:
             assert (one == other) == (plain == other_plain)
-            assert one.issubset(other) == (plain <= other_plain)
     assert len({values for values, _ in made}) == len({frozenset(plain) for _, plain in made})
 
 

@@ -107,7 +107,9 @@ def _route_missing(search: Search, work: Work, input: int, start: int, middle: i
     sides[_LEFT].total, sides[_RIGHT].total = left, node.known - left
     sides[_MISSING].total = node.total - node.known
     enough = node.cases - node.known_cases >= search.least
-    # Option n sets side n against the other two; option 3 keeps all three apart.
+    # Option n sets side n against the other two; option 3 keeps all three apart. A kernel cannot
+    # allocate, so `sides[n]` lends it fields: `values` for whether it is allowed, `impurity` for
+    # its gain and `place` for its split information.
     apart = apart_bits = gains = options = 0.0
     for option in range(4):
         side = sides[option]

@@ -6,6 +6,7 @@ from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from rulec.errors import RulecError, suggest
+from rulec.messages import shortened
 from rulec.model.inputs import Domain, Input, Output
 from rulec.model.sets import ValueSet
 from rulec.model.types import INT64_MAX, INT64_MIN, Type, Value, literal_text, value_text
@@ -102,8 +103,7 @@ def type_holding(values: Iterable[Value]) -> Type:
 
 
 def shown(value: Value) -> str:
-    text = literal_text(value)
-    return text if len(text) <= 60 else text[:60] + "…"
+    return shortened(literal_text(value))
 
 
 def written(statement: Statement) -> dict[str, Any]:
