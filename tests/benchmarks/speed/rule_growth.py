@@ -9,7 +9,7 @@ import pandas as pd
 import rulec
 from rulec.model.size import size_of
 from tests.benchmarks.harness import best_times, print_table
-from tests.benchmarks.shapes import much_missing
+from tests.benchmarks.shapes import continuous, much_missing
 from tests.made_tables import overlapping_list, partition, price_list, table_of
 
 SIZES = 1_000, 10_000
@@ -26,13 +26,19 @@ def integers():
     return frame
 
 
-def tree_of(table, rules):
-    return rulec.learn(table(), "class", algorithm="cart", prune="none", max_rules=rules).model
+def tree_of(table, rules, **options):
+    options |= {"algorithm": "cart", "prune": "none", "max_rules": rules}
+    return rulec.learn(table(), "class", **options).model
+
+
+def check(rules):
+    assert rules.check().undecided is None, "a search that gives up would look quick"
 
 
 SHAPES = {
     "tree on integers": partial(tree_of, integers),
     "tree on numbers, 30% missing": partial(tree_of, much_missing),
+    "tree with shares": partial(tree_of, continuous, missing="blend"),
     "shuffled table": lambda rules: table_of(partition(rules, 15)),
     "price list": price_list,
     "overlapping list": overlapping_list,
@@ -41,7 +47,7 @@ WORKS = {
     "print": str,
     "compile to SQL": lambda rules: rules.compile("sql", dialect="duckdb"),
     "compile to Python": lambda rules: rules.compile("python"),
-    "check": rulec.RuleSet.check,
+    "check": check,
     "report": rulec.RuleSet.report,
 }
 
