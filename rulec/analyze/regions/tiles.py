@@ -13,6 +13,7 @@ from rulec.analyze.regions.space import Space
 from rulec.plan.splits import best_cut, clean_split
 
 _MOST_BOXES = 256
+_MOST_CUTS = 40  # In a row. Each costs a pass over the boxes, and may part only a few from them.
 
 _Placed = dict[int, Box]  # Boxes by their position in the whole list, ascending.
 _Parts = tuple[int, dict[int, _Placed]]  # An axis, and the boxes in each set of its cells.
@@ -35,18 +36,18 @@ def tiles_of(boxes: list[Box], space: Space) -> Iterator[Tile]:
     """Tiles that share no row and leave none out. An empty box is in none of them."""
     whole = dict(enumerate(space.full))
     possible = {position: box for position, box in enumerate(boxes) if all(box.values())}
-    pending: list[tuple[Box, _Placed]] = [({}, possible)]
+    pending: list[tuple[Box, _Placed, int]] = [({}, possible, 0)]
     while pending:
-        region, placed = pending.pop()
+        region, placed, cuts = pending.pop()
         found, reachable = None, whole | region
-        if len(placed) > _MOST_BOXES:
+        if len(placed) > _MOST_BOXES and cuts < _MOST_CUTS:
             found = _halves(placed, reachable, space)
             # The cut is chosen on a sample, which sees few of many categories.
             if not found or min(map(len, found[1].values())) < len(placed) // 16:
                 found = _clean_parts(placed, reachable) or found
         if found:
             axis, parts = found
-            pending += ((region | {axis: cells}, part) for cells, part in parts.items())
+            pending += ((region | {axis: cells}, part, cuts + 1) for cells, part in parts.items())
             continue
         narrower = [
             {axis: mask for axis, mask in box.items() if mask != reachable[axis]}

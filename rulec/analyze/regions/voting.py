@@ -11,6 +11,8 @@ from rulec.analyze.regions.index import Box
 from rulec.model.bits import without
 from rulec.plan.splits import clean_split, union_of
 
+_BOXES_A_STEP = 64
+
 
 def votes_fill_tree(rules: RuleBoxes) -> bool:
     """False proves nothing: the rules may just not be a tree."""
@@ -26,6 +28,7 @@ def votes_fill_tree(rules: RuleBoxes) -> bool:
         boxes = [rules.boxes[position] for position in positions]
         if len(boxes) == 1 and boxes[0].items() <= region.items():
             continue
+        rules.space.budget.spend(len(boxes) // _BOXES_A_STEP)
         if not (split := clean_split(boxes, region)):
             return False
         axis, parts = split
