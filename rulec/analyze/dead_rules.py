@@ -73,7 +73,7 @@ def _impossible_condition(chains: Chains, rule: Rule) -> tuple[str, str, Place |
             continue
         if not all(chains.space.box([test]).values()):
             alike = [test]
-        text, place = region_text(alike), test.place or rule.place
+        text, place = region_text(alike), rule.place_of(test)
         if len(alike) > 1:
             fix = "correct a value or, if either is meant, join them with `or` in brackets"
             return f"`{text}` cannot hold", fix, place

@@ -58,6 +58,13 @@ def test_a_condition_that_cannot_hold_gets_a_caret(checked):
     assert result.exit_code == 1
 
 
+def test_a_repeated_impossible_condition_is_reported_in_each_rule_of_a_large_file():
+    rules = "".join(f"if x < 0 and y = {at} then 1\n" for at in range(2500))
+    head = "input x: integer in 0..9 input y: integer decision d: integer\n"
+    found = rulec.parse(f"{head}{rules}otherwise 2").check().findings
+    assert [each.place.line for each in found] == list(range(2, 2502))
+
+
 def test_a_chain_is_checked_on_the_answers_that_rows_can_really_get(checked):
     text = """input age: integer required
         decision band: text if age < 18 then "minor" otherwise "adult"
