@@ -32,7 +32,7 @@ class _Block(NamedTuple):
 
 
 def histogram_entries(labelled: Labelled, keyed: Keyed) -> float:
-    """What counting one node takes of `Budget.entries`."""
+    """What one node's histogram takes of `Budget.entries`."""
     cells = sum(len(field.coding.cells) for field in keyed.fields)
     return cells * len(labelled.classes) / _BINS_AN_ENTRY
 
@@ -40,7 +40,7 @@ def histogram_entries(labelled: Labelled, keyed: Keyed) -> float:
 class DiskRows(Rows):
     def __init__(self, labelled: Labelled, keyed: Keyed, spool: Spool) -> None:
         self._spool, self._blocks = spool, 0
-        self._entries_a_node = histogram_entries(labelled, keyed)
+        self._histogram_entries = histogram_entries(labelled, keyed)
         self._starts = np.cumsum([0, *(len(field.coding.cells) for field in keyed.fields)])
         self._shape = (1 + labelled.weighted, self._starts[-1], len(labelled.classes))
         root, done = np.zeros((1, *self._shape)), 0
@@ -53,7 +53,7 @@ class DiskRows(Rows):
         self._ranks = np.concatenate([input.ranks for input in self.inputs])
 
     def most_entries(self, rows: int) -> float:
-        return self._entries_a_node
+        return super().most_entries(rows) + self._histogram_entries
 
     def count_raised(self, tree: Tree, raised: Mapping[int, int]) -> Array:
         instead = {c: own for root, own in raised.items() for c in tree.children(root) if c != own}
@@ -132,7 +132,7 @@ def _descend(
 
 @kernel
 def _count(block: _Block, starts: Array, turns: Array, histograms: Array) -> None:
-    """Add each row to the histogram [cases or weights, cell, label] whose turn it has."""
+    """Add each row to the histogram that `turns` gives it: [cases or weights, cell, label]."""
     for row in range(len(turns)):
         if turns[row] != _NOWHERE:
             turn, label = at(turns[row]), at(block.labels[row])

@@ -14,7 +14,7 @@ from rulec.data.database import Database, connect
 from rulec.data.parquet import ParquetSource
 from rulec.data.source import Source
 from rulec.messages import progress
-from rulec.warehouse.located import Located
+from rulec.warehouse.located import Located, table_changed
 from rulec.warehouse.memory import spare_memory
 from rulec.warehouse.spool import needing_room
 
@@ -35,6 +35,7 @@ def embedded(source: Source, names: Sequence[str], threads: int | None) -> Itera
             files, renamed = [Path(folder, "cells")], {n: f"c{at}" for at, n in enumerate(names)}
             _write(chain([first], batches), list(renamed.values()), files[0])
         del first, batches
+        before = _stamps(files)
         with connect("duckdb://") as database:
             confine(database, folder, threads)
             quoted = (database.dialect.text(glob.escape(str(each.absolute()))) for each in files)
@@ -44,6 +45,8 @@ def embedded(source: Source, names: Sequence[str], threads: int | None) -> Itera
                 "union_by_name = true, hive_partitioning = false)"
             )
             yield Located(database, table, source, renamed, frozenset(categorical), steady=True)
+        if _stamps(files) != before:
+            raise table_changed()
 
 
 def confine(database: Database, folder: str, threads: int | None) -> None:
@@ -60,6 +63,12 @@ def confine(database: Database, folder: str, threads: int | None) -> None:
     }
     for name, value in settings.items():
         database.execute(f"SET {name} = {database.dialect.text(value)}")
+
+
+def _stamps(files: Sequence[Path]) -> list[tuple[int, int] | None]:
+    """What tells a file that has changed, with no scan for a checksum."""
+    found = (file.stat() if file.exists() else None for file in files)
+    return [each and (each.st_mtime_ns, each.st_size) for each in found]
 
 
 def _write(batches: Iterator[tuple[pa.Table, float | None]], names: list[str], path: Path) -> None:

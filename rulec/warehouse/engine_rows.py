@@ -29,13 +29,6 @@ class EngineRows(Rows):
             self._tallied(f"(SELECT *, 0 AS node FROM {keyed.relation}) AS routed"),
         )
         self._router = Router(self.database.dialect, self.inputs)
-        values = dict.fromkeys(keyed.columns, 1)
-        for field in keyed.fields:
-            values[field.column] *= len(field.coding.cells)
-        self._groups = np.array(list(values.values())) * len(self.classes)
-
-    def most_entries(self, rows: int) -> float:
-        return int(self._groups.clip(None, rows).sum())
 
     def count_raised(self, tree: Tree, raised: Mapping[int, int]) -> Array:
         wanted = [(pair, leaf) for pair in raised.items() for leaf in tree.leaves(pair[1]).tolist()]

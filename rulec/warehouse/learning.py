@@ -88,8 +88,7 @@ def learn_in_engine(located: Located, roles: Roles, request: Request) -> Learned
                 labelled.whole and rows.class_weights.sum() < 2**53,
                 cost_matrix(rows.classes, rows.class_weights, steering),
             )
-            coarse = [at for at, coding in enumerate(codings) if coding.grid]
-            pruned_tree = partial(_pruned_tree, rows, problem, budget, coarse)
+            pruned_tree = partial(_pruned_tree, rows, problem, budget)
             model = finished_model(problem, method, pruned_tree)
     progress(PRUNING, 1.0)
     for input, scale in enumerate(problem.scales):
@@ -119,11 +118,10 @@ def _kept_rows(labelled: Labelled, codings: Sequence[Coding], budget: Budget) ->
             yield EngineRows(labelled, cached)
 
 
-def _pruned_tree(
-    rows: Rows, problem: Problem, budget: Budget, coarse: Sequence[int], method: Method
-) -> Tree:
+def _pruned_tree(rows: Rows, problem: Problem, budget: Budget, method: Method) -> Tree:
     tree = tree_by_levels(problem, method, BudgetedCounter(rows, budget))
-    for input in coarse:  # A threshold inside an interval would not send rows as they were counted.
+    # A threshold inside an interval would not send rows as they were counted.
+    for input in (at for at, each in enumerate(rows.inputs) if each.field.coding.grid):
         edges = problem.scales[input].ordinals().tolist()
         cuts = tree.nodes[(tree.nodes["input"] == input) & (tree.nodes["bound"] >= 0)]
         for bound, below in cuts[["bound", "below"]].tolist():

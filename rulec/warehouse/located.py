@@ -27,7 +27,7 @@ class Located:
     source: Source  # The same rows, as the rest of rulec sees them.
     renamed: Mapping[str, str] = field(default_factory=dict)  # The engine's name for a column.
     categorical: frozenset[str] = frozenset()  # Text that the engine does not know to be so.
-    steady: bool = False  # Whether every query is sure to see the same rows.
+    steady: bool = False  # Whether it takes no checksum to know that the rows stayed the same.
 
     @property
     def relation(self) -> str:

@@ -36,7 +36,7 @@ def outgrows_memory(data: Any, source: Source, columns: int, request: Request) -
     why = f"{source.name} needs about {needed >> 20:,} MB of memory, with {spare >> 20:,} free"
     for option, fix in _obstacles(request):
         raise RulecError(f"{why}; {option} cannot work on disk", f"{fix}, or learn from fewer rows")
-    notice(f"{why}, so it stays on disk, where DuckDB counts it.")
+    notice(f"{why}, so it stays on disk.")
     return True
 
 

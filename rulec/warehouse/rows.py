@@ -64,6 +64,10 @@ class Rows(ABC):
             RankedInput.of(field, np.bincount(own.places, own.weights, len(field.coding.cells)))
             for field, own in zip(fields, root, strict=False)
         ]
+        groups = {field.column: len(present) for field in fields}
+        for field in fields:
+            groups[field.column] *= len(field.coding.cells)
+        self._groups = np.array(list(groups.values()))  # The most that each column can have.
         self.firsts = np.cumsum([0, *(each.scale.size + 1 for each in self.inputs)])
         self.root = self._entries(root, {0: int(cases.sum())})[0] if fields else None
 
@@ -79,9 +83,9 @@ class Rows(ABC):
         """The entries of these nodes, which should have so many rows."""
         return self._entries(self._tally(tree, list(sizes)), sizes)
 
-    @abstractmethod
     def most_entries(self, rows: int) -> float:
         """What counting a node of so many rows may take of `Budget.entries`."""
+        return int(self._groups.clip(None, rows).sum())
 
     @abstractmethod
     def count_raised(self, tree: Tree, raised: Mapping[int, int]) -> Array:

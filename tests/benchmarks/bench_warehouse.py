@@ -22,6 +22,7 @@ import rulec
 from rulec.data.database import connect
 from tests.benchmarks.harness import best_times, print_table, read_frame, table_paths
 from tests.engine_servers import Engines
+from tests.warehouse.tables import LEARNING_ENGINES
 
 CAP = 2 * 10**9
 LARGE_ROWS = int(os.environ.get("RULEC_LARGE_ROWS", 50_000_000))
@@ -151,12 +152,12 @@ def loaded(url, name, table, scratch):
     return name
 
 
-def same_rules(folder, engines, scratch, names=("duckdb", "postgres", "spark")):
+def same_rules(folder, engines, scratch):
     for name in ("adult", "nycflights13"):
         table = public_table(folder, name)
         target = table.column_names[-1]
         expected = str(rulec.learn(table, target))
-        for engine in names:
+        for engine in LEARNING_ENGINES:
             url = engines.url(engine)
             loaded(url, name, table, scratch)
             start = time.perf_counter()
@@ -196,12 +197,14 @@ def race(train, test, target):
         return lambda: fitted.update({name: learner()})
 
     options = {"by default": {}, "nothing": {"fetch_rows": 0}}
-    default, counting = (
-        fit(name, partial(rulec.learn, train, target, max_depth=SPARK_DEPTH, **given))
-        for name, given in options.items()
+    *own_times, peer_time = best_times(
+        *(
+            fit(name, partial(rulec.learn, train, target, max_depth=SPARK_DEPTH, **given))
+            for name, given in options.items()
+        ),
+        fit("peer", lambda: mllib(train, target)),
+        runs=2,
     )
-    *own_times, peer_time = best_times(default, fit("peer", lambda: mllib(train, target)), runs=2)
-    own_times += best_times(counting, runs=1)
     for name, own_time in zip(options, own_times, strict=True):
         scorings = (
             lambda name=name: error(test.select(target, fitted[name].to_spark()), F.col(target)),

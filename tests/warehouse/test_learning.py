@@ -140,6 +140,8 @@ def test_a_stray_cell_is_the_same_error_without_a_row():
 )
 def test_bad_tables_are_refused(columns, options, message):
     with pytest.raises(RulecError, match=message):
+        rulec.learn(pa.table(columns), "y", in_database=True, **options)
+    with pytest.raises(RulecError, match=message):
         rulec.learn(relation(pa.table(columns)), "y", fetch_rows=0, **options)
 
 
@@ -226,6 +228,14 @@ def test_a_table_that_changes_under_the_run_is_noticed(monkeypatch, change):
     with pytest.raises(RulecError, match="the table changed"):
         rulec.learn(connection.table("t"), "grade", fetch_rows=0)
     assert connection.sql("SHOW TABLES").fetchall() == [("t",)]
+
+
+def test_a_file_that_changes_under_the_run_is_noticed(monkeypatch, tmp_path):
+    path, count = tmp_path / "t.parquet", EngineRows.count
+    pq.write_table(mixed_table(), path)
+    monkeypatch.setattr(EngineRows, "count", lambda *given: path.touch() or count(*given))
+    with pytest.raises(RulecError, match="the table changed"):
+        rulec.learn(path, "grade", fetch_rows=0, max_depth=2)
 
 
 @on("postgres")
