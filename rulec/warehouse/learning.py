@@ -27,10 +27,11 @@ from rulec.model.decisions import Model
 from rulec.model.sets import one_of
 from rulec.model.types import Type, Value
 from rulec.warehouse.budget import Budget
+from rulec.warehouse.cached import cached_rows
 from rulec.warehouse.counter import PRUNING, BudgetedCounter
 from rulec.warehouse.disk_rows import DiskRows, histogram_entries
 from rulec.warehouse.engine_rows import EngineRows
-from rulec.warehouse.keyed import cached_rows, keyed_rows
+from rulec.warehouse.keyed import keyed_rows
 from rulec.warehouse.keys import StoredColumns
 from rulec.warehouse.labels import Labelled, labelled_rows
 from rulec.warehouse.located import Located, table_changed
@@ -106,16 +107,16 @@ def learn_in_engine(located: Located, roles: Roles, request: Request) -> Learned
 def _kept_rows(labelled: Labelled, codings: Sequence[Coding], budget: Budget) -> Iterator[Rows]:
     """Rows that may all be fetched are fetched at once, unless their counts would not fit."""
     keyed = keyed_rows(labelled, codings)
-    if (
-        labelled.rows <= budget.rows_in_all
-        and 0 < histogram_entries(labelled, keyed) <= budget.entries
-    ):
+    countable = codings and histogram_entries(labelled, keyed) <= budget.entries
+    if countable and labelled.rows <= budget.rows_in_all:
         with closing(Spool()) as spool:
             yield DiskRows(labelled, keyed, spool)
-    else:
+    elif "cache" in labelled.located.database.dialect.counting:
         with cached_rows(labelled, codings) as cached:
             progress(SURVEYING, 0.8)
             yield EngineRows(labelled, cached)
+    else:
+        yield EngineRows(labelled, keyed)
 
 
 def _pruned_tree(rows: Rows, problem: Problem, budget: Budget, method: Method) -> Tree:

@@ -284,6 +284,16 @@ def test_a_spark_frame_is_learned_from_and_left_as_it_was(engine, monkeypatch):
     assert frame.storageLevel.useMemory
 
 
+@on("postgres", "spark")
+def test_a_table_that_may_be_fetched_but_does_not_fit_is_counted_on_disk(engine, monkeypatch):
+    monkeypatch.setattr(Budget, "of", lambda *_: Budget(10**9, rows_at_once=60, entries=2_000))
+    monkeypatch.delattr(EngineRows, "_tallied")
+    table = mixed_table(300)
+    name = store(engine.url, engine.new_name(), table)
+    learned = rulec.learn(name, "grade", db=engine.url, in_database=True)
+    assert str(learned) == str(rulec.learn(table, "grade"))
+
+
 @on("spark")
 def test_spark_numbers_cells_of_every_kind(engine):
     rng = np.random.default_rng(0)
