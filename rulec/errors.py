@@ -1,10 +1,12 @@
 """The one shape that every fault in a user's input takes."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+
+from rulec.immutable import immutable
 
 
-class Place(NamedTuple):
+@immutable()
+class Place:
     """Where something stands: a file, a line and column in it, or a sheet's cell."""
 
     source: str

@@ -5,7 +5,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from rulec.errors import RulecError, suggest
-from rulec.model.immutable import immutable
+from rulec.immutable import immutable
 from rulec.model.inputs import Input, Output, Written
 from rulec.model.rules import Outcome, Ref, Rule
 from rulec.model.sets import ValueSet, anything

@@ -4,7 +4,7 @@ from dataclasses import field
 from functools import cached_property
 
 from rulec.errors import InvalidRow, Place
-from rulec.model.immutable import immutable
+from rulec.immutable import immutable
 from rulec.model.sets import ValueSet, any_known, compared, one_of
 from rulec.model.types import Type, Value, literal_text
 

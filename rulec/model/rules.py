@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rulec.errors import Place
-from rulec.model.immutable import immutable
+from rulec.immutable import immutable
 from rulec.model.inputs import Written
 from rulec.model.sets import ValueSet
 from rulec.model.types import Value

@@ -13,7 +13,7 @@ from dataclasses import field
 from functools import cache
 from typing import Self
 
-from rulec.model.immutable import immutable
+from rulec.immutable import immutable
 from rulec.model.types import ORDINAL_RANGE, Type, Value, to_ordinal
 
 Logic = Callable[[bool, bool], bool]

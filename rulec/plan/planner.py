@@ -5,16 +5,17 @@ a test may send some rules down both sides, within a budget; what is left is tri
 The plan is in spine form: only the smaller sides nest, and the largest goes on as further arms.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
 
 from rulec.garbage import collector_paused
+from rulec.immutable import immutable
 from rulec.model.axes import MISSING
 from rulec.model.bits import lowest
 from rulec.model.decisions import Decision, Model
 from rulec.model.rules import Rule
 from rulec.plan.nodes import Arm, Choice, Leaf, Plan
-from rulec.plan.space import Box, Space
+from rulec.plan.space import Box, Space, open_in
 from rulec.plan.splits import balance_point, best_cut, clean_split, union_of
 
 _SHORT_LIST = 10  # Rules that are cheaper to try in turn than to copy.
@@ -37,7 +38,7 @@ def plan_decision(model: Model, decision: Decision, max_depth: int, growth: floa
     return planner.plan(_Task(live, whole, growth), max_depth)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable(slots=True)
 class _Task:
     """The rules that a row in `reachable` may meet, and the one that holds if none of them does."""
 
@@ -172,7 +173,7 @@ class _Planner:
 
         for index in task.rules[:count]:
             box = self.space.boxes[index]
-            open_tests = {axis: mask for axis, mask in box.items() if reachable[axis] & ~mask}
+            open_tests = open_in(box, reachable)
             if not open_tests:
                 return _Task([], reachable, task.growth, index)
             if not can_hold(open_tests):

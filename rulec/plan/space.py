@@ -1,5 +1,6 @@
 """Rules as boxes of bit masks, so that a set operation costs the planner one integer operation."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from rulec.errors import RulecError
@@ -17,10 +18,10 @@ class Space:
     """Regions as boxes. `whole` is the box of every row that can occur."""
 
     def __init__(self, model: Model, regions: Sequence[Mapping[Ref, ValueSet]]) -> None:
-        tested: dict[Ref, dict[int, ValueSet]] = {}
+        tested: defaultdict[Ref, dict[int, ValueSet]] = defaultdict(dict)
         for region in regions:
             for ref, values in region.items():
-                tested.setdefault(ref, {})[id(values)] = values
+                tested[ref][id(values)] = values
         self.refs = list(tested)
         self.axes: list[Axis] = []
         self.whole: Box = {}
@@ -47,8 +48,10 @@ class Space:
 
     def conditions(self, box: Box, reachable: Box) -> tuple[Condition, ...]:
         """What a row that is known to be in `reachable` must still pass to be in `box`."""
-        return tuple(
-            self.condition(axis, mask, reachable[axis])
-            for axis, mask in box.items()
-            if reachable[axis] & ~mask
-        )
+        tests = open_in(box, reachable).items()
+        return tuple(self.condition(axis, mask, reachable[axis]) for axis, mask in tests)
+
+
+def open_in(box: Box, reachable: Box) -> Box:
+    """Those of a box's tests that a reachable row may fail."""
+    return {axis: mask for axis, mask in box.items() if reachable[axis] | mask != mask}

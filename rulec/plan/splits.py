@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from rulec.model.axes import MISSING
 from rulec.model.bits import lowest
@@ -39,23 +39,33 @@ def islands(masks: Iterable[int]) -> list[list[int]]:
 
 def clean_split(boxes: Sequence[Box], reachable: Box) -> tuple[int, dict[int, list[int]]] | None:
     """An axis that parts the boxes into groups sharing no cell, and their positions by cells."""
-    first, last = boxes[0], boxes[-1]
-    shared = [axis for axis, mask in first.items() if axis in last and reachable[axis] & ~mask]
-    # A tree's rules come in the order of its leaves, so its root parts the first from the last.
-    for axis in sorted(shared, key=lambda axis: bool(first[axis] & last[axis])):
+    for axis in _likeliest_first(boxes[0], boxes[-1]):
         cells = reachable[axis]
-        masks = [box.get(axis, cells) & cells for box in boxes]
-        distinct = set(masks)
-        if cells in distinct or len(groups := islands(distinct)) == 1:
+        if boxes[0][axis] & cells == cells:
             continue
-        parts: dict[int, list[int]] = {}
-        part_of = {}
-        for group in groups:
-            part_of.update(dict.fromkeys(group, parts.setdefault(union_of(group), [])))
-        for position, mask in enumerate(masks):
-            part_of[mask].append(position)
-        return axis, parts
+        as_written = defaultdict(list)
+        for position, box in enumerate(boxes):
+            as_written[box.get(axis, cells)].append(position)
+        positions: defaultdict[int, list[int]] = defaultdict(list)
+        for mask, found in as_written.items():
+            positions[mask & cells] += found
+        if cells not in positions and len(groups := islands(positions)) > 1:
+            return axis, {
+                union_of(group): sorted(chain.from_iterable(map(positions.__getitem__, group)))
+                for group in groups
+            }
     return None
+
+
+def _likeliest_first(first: Box, last: Box) -> Iterator[int]:
+    """A tree's rules come in the order of its leaves, so its root parts the first from the last."""
+    overlapping = []
+    for axis, mask in first.items():
+        if axis in last and mask & last[axis]:
+            overlapping.append(axis)
+        elif axis in last:
+            yield axis
+    yield from overlapping
 
 
 def union_of(masks: Iterable[int]) -> int:

@@ -11,7 +11,6 @@ import re
 from functools import cache
 from typing import Any
 
-from lark import Lark
 from lark.exceptions import UnexpectedToken
 
 from rulec.errors import RulecError
@@ -22,15 +21,17 @@ from rulec.read.syntax.words import Lexicon, Text, Word
 
 LARGE_TEXT = 50_000
 _LONGEST_RULE = 50_000
+_PIECES = ("condition", "conclusion")
 _HEAD = re.compile(r"(?:rule (\w+|`[^`]+`): )?if ")
 _AND, _THEN = " and ", " then "
 _NEXT_RULE = re.compile(r"\n *(?:rule |if |#)")
 
 
 @cache
-def _pieces_grammar() -> Lark:
+def _fresh_states() -> dict[str, Any]:
     """Apart from the main parser, whose states would otherwise allow a text to end in a rule."""
-    return load_grammar("rules", DraftBuilder(), "basic", ("condition", "conclusion"))
+    grammar = load_grammar("rules", DraftBuilder(), "basic", _PIECES)
+    return {symbol: grammar.parse_interactive(start=symbol).parser_state for symbol in _PIECES}
 
 
 class Repeats:
@@ -84,8 +85,7 @@ class Repeats:
         return conditions
 
     def _parsed(self, symbol: str, start: int, end: int) -> Any:
-        parser: Any = _pieces_grammar().parse_interactive(start=symbol)
-        feed = parser.parser_state.feed_token
+        feed = _fresh_states()[symbol].copy(deepcopy_values=False).feed_token
         while start < end:
             feed(word := self.lexicon.word_at(self.origin, start))
             start = word.end

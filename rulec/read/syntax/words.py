@@ -3,8 +3,6 @@
 import re
 from bisect import bisect_right
 from functools import cached_property
-from io import StringIO
-from itertools import accumulate
 
 from lark import Lark
 
@@ -17,6 +15,7 @@ _MISTAKES = {
     "FOREIGN_STRING": r"""[“”„«][^“”„«»"\r\n]*[“”»"]?|['‘’][^'‘’\r\n]*['‘’]?""",
 }
 _LEFT_OVER = {"OPEN_STRING": r'"[^\r\n]*', "END": r"\Z", "STRAY": r"&&|\|\||//|."}
+_LINE_BREAK = r"\r\n?|\n"
 
 
 class Text:
@@ -28,22 +27,42 @@ class Text:
         self.in_cell = in_cell
 
     @cached_property
-    def _lines(self) -> tuple[list[int], list[str]]:
-        lines = StringIO(self.text, newline="").readlines()
-        if not lines or lines[-1].endswith(("\r", "\n")):
-            lines.append("")
-        return [0, *accumulate(map(len, lines[:-1]))], [line.rstrip("\r\n") for line in lines]
+    def lines(self) -> list[str]:
+        return re.split(_LINE_BREAK, self.text)
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in re.finditer(_LINE_BREAK, self.text))]
 
     def place(self, offset: int) -> Place:
-        if self.in_cell:
-            return Place(self.source)
-        starts, lines = self._lines
-        line = bisect_right(starts, offset)
-        return Place(self.source, line, offset - starts[line - 1] + 1, lines[line - 1])
+        return Place(self.source) if self.in_cell else _PlaceInText(self, offset)
+
+
+class _PlaceInText(Place):
+    """Every word has a place and few are ever shown, so its line is found only when asked for."""
+
+    def __init__(self, origin: Text, offset: int) -> None:
+        self._origin, self._offset = origin, offset
+
+    @property
+    def source(self) -> str:
+        return self._origin.source
+
+    @property
+    def line(self) -> int:
+        return bisect_right(self._origin.line_starts, self._offset)
+
+    @property
+    def column(self) -> int:
+        return self._offset - self._origin.line_starts[self.line - 1] + 1
+
+    @property
+    def line_text(self) -> str:
+        return self._origin.lines[self.line - 1]
 
 
 class Word:
-    """A token. It is lighter than lark's, and works out its place only when asked."""
+    """A token, lighter than lark's."""
 
     __slots__ = ("end", "origin", "start", "text", "type")
 
@@ -63,7 +82,7 @@ class Word:
 
     def breaks_before(self, later: "Word") -> int:
         """How many line breaks lie between this word and a later one."""
-        return len(re.findall(r"\r\n?|\n", self.origin.text[self.end : later.start]))
+        return len(re.findall(_LINE_BREAK, self.origin.text[self.end : later.start]))
 
 
 class Lexicon:
