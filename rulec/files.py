@@ -10,12 +10,17 @@ from rulec.errors import Place, RulecError
 FilePath = str | os.PathLike[str]
 
 
+def is_special(path: Path) -> bool:
+    """Whether it is a device or a pipe, such as /dev/stdout."""
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only if the block succeeds."""
     named = Path(path)
-    if named.exists() and not named.is_file() and not named.is_dir():
-        yield named  # A device or a pipe, such as /dev/stdout, must not be renamed over.
+    if is_special(named):
+        yield named  # It must not be renamed over.
         return
     final = named.resolve()
     scratch = final.with_name(f".{os.urandom(6).hex()}.part{final.suffix}")

@@ -78,7 +78,7 @@ class CsvSource(Source):
                     yield held
                 return
             except (_Irregular, pa.ArrowInvalid):
-                pass
+                del started  # With the blocks that it has read ahead.
         try:
             for batch, fraction in self._parsed(self._regular_copy(), 1):
                 yield batch.slice(min(done, batch.num_rows)), fraction

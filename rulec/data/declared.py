@@ -12,6 +12,7 @@ from rulec.data.options import ReadOptions
 from rulec.data.raw import Coded, Native, Raw
 from rulec.data.readers import CELL_FAULTS, NUMERIC, Parsed, is_marker, parse, shown_spelling
 from rulec.data.table import Column
+from rulec.messages import shortened
 from rulec.model import cells
 from rulec.model.inputs import TRIMMED_CHARACTERS
 from rulec.model.types import INT64_MAX, ORDINAL_RANGE, Type, Value, sorted_values
@@ -35,8 +36,7 @@ class BadCell(Exception):
 
 
 def shown(cell: Any) -> str:
-    text = str(cell)
-    return repr(text if len(text) <= 60 else text[:57] + "...")
+    return repr(shortened(str(cell)))
 
 
 @dataclass(eq=False)

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,7 +19,7 @@ from rulec.data.options import ReadOptions
 from rulec.data.raw import Cells, Native, Raw, Unreadable, raw_column
 from rulec.data.table import Column, Table
 from rulec.errors import Place, RulecError, suggest
-from rulec.messages import notice
+from rulec.messages import notice, notices_held
 from rulec.model.cells import decimal_mark, name_key, read_text
 from rulec.model.types import Type
 from rulec.threads import in_threads, thread_count
@@ -158,12 +159,16 @@ class Source(ABC):
             typed[target] = self._located(target, 0, column, target, unused)
             unused = missing if (missing := typed[target].missing()).any() else None
         inputs = [name for name in names if name != target]
-        found = in_threads(
-            lambda name: self._located(name, 0, column, name, unused),
-            inputs,
-            chunk.thread_count(threads),
-        )
+        notices: dict[str, list[str]] = {name: [] for name in inputs}
+
+        def input_column(name: str) -> Column:
+            with notices_held(notices[name]):
+                return self._located(name, 0, column, name, unused)
+
+        found = in_threads(input_column, inputs, chunk.thread_count(threads))
         typed.update(zip(inputs, found, strict=True))
+        for text in chain.from_iterable(notices.values()):
+            notice(text)
         return Table({name: typed[name] for name in names}, chunk.rows, self.name)
 
     def read(

@@ -1,6 +1,7 @@
 """Writing a table a batch at a time, as CSV or Parquet."""
 
 import json
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ from pyarrow import csv
 
 from rulec.data.arrays import text_array
 from rulec.errors import Place, RulecError
-from rulec.files import FilePath, replacing
+from rulec.files import FilePath, is_special, replacing
 
 Destination = FilePath | BinaryIO
 
@@ -22,6 +23,13 @@ _NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".zip", "
 
 def is_parquet(output: Destination) -> bool:
     return _suffixes(output)[-1:] == [".parquet"]
+
+
+def may_stall(output: Destination) -> bool:
+    """Whether a write can wait for ever on its reader, as one to a pipe or a terminal can."""
+    if isinstance(output, str | os.PathLike):
+        return is_special(Path(output))
+    return not output.seekable() or output.isatty()
 
 
 @contextmanager

@@ -29,6 +29,13 @@ def without(mask: int, removed: int) -> int:
     return mask ^ (mask & removed)
 
 
+def union_of(masks: Iterable[int]) -> int:
+    union = 0
+    for mask in masks:
+        union |= mask
+    return union
+
+
 def members(mask: int) -> Iterator[int]:
     digits = f"{mask:b}"
     last = len(digits) - 1

@@ -7,12 +7,12 @@ appears once and in trial order, and a row passes over most of a tree's rules un
 from itertools import pairwise
 
 from rulec.garbage import collector_paused
+from rulec.model.bits import union_of
 from rulec.model.decisions import Decision, Model
 from rulec.model.rules import Ref, Rule
 from rulec.model.sets import ValueSet
 from rulec.plan.nodes import Gate
 from rulec.plan.space import Box, Space
-from rulec.plan.splits import union_of
 
 _LEAST_FAN = 2.0
 _SHORTEST_RUN = 3

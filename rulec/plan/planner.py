@@ -11,12 +11,12 @@ from itertools import takewhile
 from rulec.garbage import collector_paused
 from rulec.immutable import immutable
 from rulec.model.axes import MISSING
-from rulec.model.bits import lowest
+from rulec.model.bits import lowest, union_of
 from rulec.model.decisions import Decision, Model
 from rulec.model.rules import Rule
 from rulec.plan.nodes import Arm, Choice, Leaf, Plan
 from rulec.plan.space import Box, Space, open_in
-from rulec.plan.splits import balance_point, best_cut, clean_split, union_of
+from rulec.plan.splits import balance_point, best_cut, clean_split
 
 _SHORT_LIST = 10  # Rules that are cheaper to try in turn than to copy.
 _WIDEST_SPLIT = 12  # More groups of categories than this are halved first.
@@ -68,7 +68,7 @@ class _Planner:
             if parts is None:
                 if len(shorter := (task := self._cut_short(task)).rules) <= _SHORT_LIST:
                     break
-                cut = best_cut(self.space, self._boxes(shorter), task.reachable)
+                cut = best_cut(self.space.axes, self._boxes(shorter), task.reachable)
                 if cut is None:
                     break
                 if leading := self._leading(task, *cut):

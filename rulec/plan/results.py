@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import starmap
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from rulec.data.arrays import text_array, to_arrow
 from rulec.data.source import Batch, Source
-from rulec.data.writers import Destination, is_parquet, table_writer
+from rulec.data.writers import Destination, is_parquet, may_stall, table_writer
 from rulec.model.decisions import Model
 from rulec.model.types import Type, Value, value_text
 from rulec.plan.columns import added_columns, list_text
@@ -39,6 +40,8 @@ def write_scored(
             return int(scores.invalid.sum())
 
         scored = score_batches(model, source, decision, columns)
+        if may_stall(output):  # Ctrl-C could not stop a thread that waits there.
+            return sum(starmap(write_batch, scored))
         invalid, writing = 0, pool.submit(write_batch, *next(scored))
         for batch, scores in scored:
             invalid += writing.result()

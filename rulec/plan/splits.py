@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain
 
-from rulec.model.axes import MISSING
-from rulec.model.bits import lowest
-from rulec.plan.space import Box, Space
+from rulec.model.axes import MISSING, Axis
+from rulec.model.bits import lowest, union_of
+from rulec.plan.space import Box
 
 _SAMPLE = 96  # Rules on which the tests that are not clean compete.
 _MEMBER_TRIALS = 6
@@ -68,20 +68,13 @@ def _likeliest_first(first: Box, last: Box) -> Iterator[int]:
     yield from overlapping
 
 
-def union_of(masks: Iterable[int]) -> int:
-    union = 0
-    for mask in masks:
-        union |= mask
-    return union
-
-
 def balance_point(weights: Sequence[float]) -> int:
     """How many of two or more weights to take so that they are nearest to half of the total."""
     totals = list(accumulate(weights))
     return min(range(1, len(totals)), key=lambda count: abs(2 * totals[count - 1] - totals[-1]))
 
 
-def best_cut(space: Space, boxes: Sequence[Box], reachable: Box) -> tuple[int, int] | None:
+def best_cut(axes: Sequence[Axis], boxes: Sequence[Box], reachable: Box) -> tuple[int, int] | None:
     """The axis and cells that part the most boxes for the fewest left on both sides."""
     sample = boxes[:: 1 + len(boxes) // _SAMPLE]
     tested: defaultdict[int, list[int]] = defaultdict(list)
@@ -93,7 +86,7 @@ def best_cut(space: Space, boxes: Sequence[Box], reachable: Box) -> tuple[int, i
     for axis, masks in sorted(tested.items(), key=lambda item: -len(item[1])):
         if _merit(len(masks) / 2, len(masks) / 2, len(sample)) <= most:
             break
-        trials = _range_trials if space.axes[axis].type.ordered else _member_trials
+        trials = _range_trials if axes[axis].type.ordered else _member_trials
         for cells, inside, outside in trials(masks):
             if (merit := _merit(inside, outside, len(sample))) > most:
                 best, most = (axis, cells), merit

@@ -89,11 +89,11 @@ def notice_impossible(model: Model) -> None:
         for test in rule.conditions:
             region[test.ref] = test.values & region.get(test.ref, model.possible(test.ref))
             if not region[test.ref]:
-                found.append(test)
+                found.append((test.ref, rule.place_of(test)))
                 break
-    for test in found[:_MOST_NOTICES]:
-        problem = f"this rule can never hold: no value of {str(test.ref)!r} passes its tests"
-        notice(str(RulecError(problem, "correct the test, or remove the rule.", test.place)))
+    for ref, place in found[:_MOST_NOTICES]:
+        problem = f"this rule can never hold: no value of {str(ref)!r} passes its tests"
+        notice(str(RulecError(problem, "correct the test, or remove the rule.", place)))
     if len(found) > _MOST_NOTICES:
         more = plural(len(found) - _MOST_NOTICES, "more rule")
         notice(f"{more} can never hold; `rulec check` lists them.")

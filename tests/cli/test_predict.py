@@ -226,3 +226,16 @@ def test_the_module_and_predict_agree_on_random_models(run, files):
         paths = files(print_model(model), text.getvalue())
         expected, found = run("predict", *paths), run_module(*paths)
         assert (found.returncode, found.stdout) == (expected.exit_code, expected.stdout_bytes)
+
+
+def test_a_reader_that_has_stalled_does_not_keep_the_command_from_ending(tmp_path):
+    (tmp_path / "m.rules").write_text('input x: number decision y: text if x > 1 then "a"')
+    (tmp_path / "rows.csv").write_text("x\n" + "2\n" * 100_000)
+    command = [sys.executable, "-m", "rulec", "predict", "m.rules", "rows.csv"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout.read(100).startswith(b"x,prediction")
+            process.terminate()
+            assert process.wait(30)
+        finally:
+            process.kill()

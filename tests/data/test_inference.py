@@ -188,3 +188,9 @@ def test_many_moments_as_a_spreadsheet_saves_them(spelling):
 def test_serial_numbers_under_the_name_of_a_date_get_a_notice(name, told, cells, caplog):
     assert inferred({name: cells})[name][0] == "number"
     assert ("serial number for the date 2026-01-31" in caplog.text) == told
+
+
+def test_the_notices_of_long_columns_come_in_the_order_of_the_columns(caplog):
+    names = [f"zip{number}" for number in range(12)]
+    open_source({name: ["01234", "20000"] * 15_000 for name in names}).infer(threads=3)
+    assert [message.split("'")[1] for message in caplog.messages] == names

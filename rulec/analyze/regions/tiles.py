@@ -77,7 +77,7 @@ def _clean_parts(placed: _Placed, reachable: Box) -> _Parts | None:
 
 def _halves(placed: _Placed, reachable: Box, space: Space) -> _Parts | None:
     """Two parts, if few boxes have a piece in both."""
-    cut = best_cut(space, list(placed.values()), reachable)  # type: ignore[arg-type]
+    cut = best_cut(space.axes, list(placed.values()), reachable)
     if not cut:
         return None
     axis, here = cut[0], reachable[cut[0]]

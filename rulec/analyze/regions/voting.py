@@ -8,8 +8,8 @@ from collections import defaultdict
 
 from rulec.analyze.regions.chains import RuleBoxes
 from rulec.analyze.regions.index import Box
-from rulec.model.bits import without
-from rulec.plan.splits import clean_split, union_of
+from rulec.model.bits import union_of, without
+from rulec.plan.splits import clean_split
 
 _BOXES_A_STEP = 64
 

@@ -10,6 +10,7 @@ from lark import Lark, Token, Transformer
 from lark.exceptions import UnexpectedInput
 
 from rulec.errors import Place, RulecError
+from rulec.messages import shortened
 from rulec.model.types import Value
 from rulec.read.drafts import Comparison, ConditionDraft, Literal, Name
 from rulec.read.syntax.grammars import load_grammar
@@ -140,4 +141,4 @@ def condition_draft(
 
 
 def cell_error(text: str, problem: str, fix: str, place: Place) -> RulecError:
-    return RulecError(f"{text if len(text) <= 60 else text[:60] + '…'!r} {problem}", fix, place)
+    return RulecError(f"{shortened(text)!r} {problem}", fix, place)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 
 from rulec.errors import RulecError
+from rulec.messages import shortened
 from rulec.read.syntax.words import Lexicon, Word
 
 _OPERATORS = {"==": "=", "===": "=", "<>": "!=", "≠": "!=", "=<": "<=", "≤": "<=", "=>": ">="}
@@ -63,7 +64,7 @@ def unexpected(
     if last and "$END" not in expected and (word.type == "END" or last.breaks_before(word)):
         place = word.origin.place(last.end)
         return RulecError("this line stops too soon", f"add {wanted}", place)
-    shown = word.text if len(word.text) <= 40 else word.text[:40] + "…"
+    shown = shortened(word.text, 40)
     found = f"`{shown}`" if shown.isprintable() else ascii(shown)
     fix = _hint(word, before, expected, lexicon) or f"expected {wanted}"
     return RulecError(f"unexpected {found}", fix, word.place)

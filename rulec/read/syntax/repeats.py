@@ -24,7 +24,7 @@ _LONGEST_RULE = 50_000
 _PIECES = ("condition", "conclusion")
 _HEAD = re.compile(r"(?:rule (\w+|`[^`]+`): )?if ")
 _AND, _THEN = " and ", " then "
-_NEXT_RULE = re.compile(r"\n *(?:rule |if |#)")
+_NEXT_RULE = re.compile(r"[\r\n][ \t]*(?:rule |if |#)")
 
 
 @cache

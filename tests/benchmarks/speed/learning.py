@@ -75,7 +75,7 @@ def _seconds(work):
 
 def _beside_sklearn(name, path):
     frame = read_frame(path)
-    own, peer = best_times(partial(learn, frame), partial(SklearnTree, frame), runs=9)
+    own, peer = best_times(partial(learn, frame), partial(SklearnTree, frame), runs=30)
     return name, 1000 * own, 1000 * peer, peer / own
 
 
