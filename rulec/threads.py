@@ -4,19 +4,27 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_CELLS_PER_THREAD = 100_000  # With less to do, starting a thread costs more than it saves.
+_CELLS_PER_THREAD = 150_000  # With less to do, a thread costs more than it saves.
+_MOST_HELPERS = 1024  # They start only as they are needed.
 
 
 def thread_count(asked: int | None, cells: int) -> int:
     """How many threads to use on a table of so many cells; None asks for every core."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, min(asked or usable or 1, cells // _CELLS_PER_THREAD))
+
+
+@cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """Kept, since a new thread starts on its maker's core. A forked process gets its own."""
+    return ThreadPoolExecutor(_MOST_HELPERS, "rulec")
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
@@ -40,14 +48,14 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: i
             errors[index] = error
             list(waiting)  # So that the others stop too.
 
-    with ThreadPoolExecutor(threads - 1) as pool:
-        try:
-            others = [pool.submit(take_turns) for _ in range(threads - 1)]
-            take_turns()
-        finally:
-            list(waiting)  # After an interrupt, the pool waits only for what is under way.
+    others = [_helpers(os.getpid()).submit(take_turns) for _ in range(threads - 1)]
+    try:
+        take_turns()
+    finally:
+        list(waiting)  # After an interrupt, wait only for what is under way.
         for other in others:
-            other.result()
+            if not other.cancel():
+                other.result()
     if errors:
         raise errors[min(errors)]
     return [results[index] for index in range(len(results))]

@@ -170,14 +170,13 @@ def _from_strings(cells: pa.Array | pa.ChunkedArray) -> Coded:
 
     if cells.type.id == pa.string_view().id:
         cells = cells.cast(pa.large_string())
+    pool = pa.system_memory_pool()  # Arrow's own would keep megabytes that numpy cannot then use.
     if len(cells) > 20 * _PROBE and not cells.null_count:
-        probed = cells.slice(0, _PROBE).unique()
+        probed = pc.unique(cells.slice(0, _PROBE), memory_pool=pool)
         # Hashing measurements, which seldom repeat, costs more than parsing every one.
         if len(probed) > 0.95 * _PROBE and {".", ","} & set(probed[0].as_py()):
             return Coded(one_chunk(cells), np.arange(len(cells), dtype=np.int32))
-    # Arrow's own pool would keep megabytes that numpy cannot then use.
-    encoded = pc.dictionary_encode(cells, memory_pool=pa.system_memory_pool())
-    return _from_dictionary(one_chunk(encoded))
+    return _from_dictionary(one_chunk(pc.dictionary_encode(cells, memory_pool=pool)))
 
 
 def _from_dictionary(array: pa.DictionaryArray) -> Coded:

@@ -45,7 +45,7 @@ def pruned(
 
 
 def _errors(problem: Problem, tree: Tree) -> float:
-    return float(problem.costs.errors(tree.counts[tree.leaves()]).sum())
+    return float(problem.costs.errors(tree.counts)[tree.leaves()].sum())
 
 
 def _thrifty_charge(problem: Problem, tree: Tree) -> float:
