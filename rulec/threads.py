@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from itertools import islice
 from typing import TypeVar
@@ -80,3 +80,14 @@ def read_ahead(items: Iterator[Item], head_start: int) -> Iterator[Item]:
             pool.shutdown(cancel_futures=True)
 
     return in_order()
+
+
+def one_behind(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Work on each item in turn in a thread, while the caller makes the next."""
+    turns: list[Future[Result]] = []
+    with ThreadPoolExecutor(1) as pool:
+        for item in items:
+            if turns:
+                turns[-1].result()
+            turns.append(pool.submit(work, item))
+    return [turn.result() for turn in turns]

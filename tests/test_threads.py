@@ -3,7 +3,7 @@ from threading import Event
 
 import pytest
 
-from rulec.threads import in_threads, read_ahead
+from rulec.threads import in_threads, one_behind, read_ahead
 
 
 def test_results_keep_the_order_of_the_items():
@@ -41,3 +41,15 @@ def test_reading_ahead_is_bounded():
     assert [next(ahead) for _ in range(10)] == list(range(10))
     ahead.close()
     assert next(numbers) <= 11
+
+
+def test_nothing_follows_a_failure_behind():
+    done = []
+
+    def work(item):
+        done.append(1 / item)
+
+    with pytest.raises(ZeroDivisionError):
+        one_behind(work, [1, 0, 2])
+    assert done == [1]
+    assert one_behind(str, range(3)) == ["0", "1", "2"]

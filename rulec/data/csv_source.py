@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from rulec.data.arrays import to_arrow, to_numpy
+from rulec.data.arrays import text_bytes, to_arrow, to_numpy
 from rulec.data.csv_dialect import find_table
 from rulec.data.layout import cell_text, repeats, report_skipped
 from rulec.data.limits import MAX_CELL_SIZE
@@ -121,7 +121,7 @@ class CsvSource(Source):
     def _check_regular(self, batch: pa.RecordBatch) -> None:
         """Look for the header again, for oversized cells, and for rows that a quote swallowed."""
         for column in batch.columns:
-            text = np.frombuffer(column.buffers()[2] or b"", np.uint8)
+            text = text_bytes(column)[0]
             if len(text) and text.min() <= ord("\r") and ((text == 10) | (text == 13)).any():
                 raise _Irregular
             if (

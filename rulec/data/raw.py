@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rulec.data.arrays import Mask, nulls, one_chunk, to_arrow, to_numpy
+from rulec.data.arrays import Mask, nulls, one_chunk, text_array, text_bytes, to_arrow, to_numpy
 from rulec.errors import Place, RulecError
 
 # A column as a source holds it.
@@ -170,6 +170,8 @@ def _from_strings(cells: pa.Array | pa.ChunkedArray) -> Coded:
 
     if cells.type.id == pa.string_view().id:
         cells = cells.cast(pa.large_string())
+    if len(cells) > _PROBE and (flags := _from_characters(cells)):
+        return flags
     pool = pa.system_memory_pool()  # Arrow's own would keep megabytes that numpy cannot then use.
     if len(cells) > 20 * _PROBE and not cells.null_count:
         probed = pc.unique(cells.slice(0, _PROBE), memory_pool=pool)
@@ -177,6 +179,19 @@ def _from_strings(cells: pa.Array | pa.ChunkedArray) -> Coded:
         if len(probed) > 0.95 * _PROBE and {".", ","} & set(probed[0].as_py()):
             return Coded(one_chunk(cells), np.arange(len(cells), dtype=np.int32))
     return _from_dictionary(one_chunk(pc.dictionary_encode(cells, memory_pool=pool)))
+
+
+def _from_characters(cells: pa.Array | pa.ChunkedArray) -> Coded | None:
+    """Cells of one byte each, such as flags of 0 and 1, are their own codes and need no hashing."""
+    if cells.null_count or len(cells[0].as_py()) != 1:
+        return None
+    text, offsets = text_bytes(one_chunk(cells))
+    if len(text) != len(cells) or (offsets[1:] == offsets[:-1]).any():
+        return None
+    first, last = int(text.min()), int(text.max())
+    characters = text_array(list(map(chr, range(first, last + 1))))
+    coded = Coded(characters, np.subtract(text, first, dtype=np.int32))
+    return coded if last - first < 2 else coded.pruned()
 
 
 def _from_dictionary(array: pa.DictionaryArray) -> Coded:

@@ -7,12 +7,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from rulec.data.arrays import text_array
+from rulec.data.arrays import text_array, text_bytes
 from rulec.errors import Place, RulecError
 from rulec.files import FilePath, is_special, replacing
 
@@ -85,13 +84,14 @@ def _cell_text(cell: Any) -> str:
 
 def _lines(columns: Sequence[pa.Array], separator: str) -> pa.Buffer:
     """Arrow's writer is quicker, but it quotes all text or none, and refuses if one needs it."""
-    written = pa.BufferOutputStream()
+    room = pa.allocate_buffer(sum(len(text_bytes(each)[0]) + len(each) for each in columns))
+    written = pa.FixedSizeBufferWriter(room)
     options = csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none")
     try:
         csv.write_csv(pa.RecordBatch.from_arrays(columns, [""] * len(columns)), written, options)
     except pa.ArrowInvalid:
         return _lines_with_quotes(columns, separator)
-    return written.getvalue()
+    return room[: written.tell()]
 
 
 def _lines_with_quotes(columns: Sequence[pa.Array], separator: str) -> pa.Buffer:
@@ -102,18 +102,11 @@ def _lines_with_quotes(columns: Sequence[pa.Array], separator: str) -> pa.Buffer
         return pc.binary_join_element_wise(*parts, null_handling="replace")
 
     def quoted(column: pa.Array) -> pa.Array:
-        text = _text_of(column).to_pybytes()
+        text = text_bytes(column)[0].tobytes()
         if not any(character in text for character in special.encode()):
             return column
         inside = joined(quote, pc.replace_substring(column, '"', '""'), quote, empty)
         return pc.if_else(pc.match_substring_regex(column, f"[{special}]"), inside, column)
 
     *cells, last = map(quoted, columns)
-    return _text_of(joined(*cells, joined(last, end, empty), between))
-
-
-def _text_of(column: pa.Array) -> pa.Buffer:
-    """The bytes of all the cells of a string array, one after another."""
-    _, offsets, data = column.buffers()
-    start, stop = np.frombuffer(offsets, np.int32)[[column.offset, column.offset + len(column)]]
-    return data[start:stop]
+    return pa.py_buffer(text_bytes(joined(*cells, joined(last, end, empty), between))[0])

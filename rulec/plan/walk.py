@@ -21,7 +21,7 @@ from rulec.threads import in_threads, thread_count
 # Loading the compiled walk takes about as long as numpy needs for a million rows, so it pays only
 # where tables are large and are likely to be scored again. Streams come in smaller batches.
 COMPILED_FROM_ROWS = 200_000
-_BLOCK_CELLS, _LEAST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 1 << 18, 1_024, 16_384
+_BLOCK_CELLS, _LEAST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 1 << 20, 1_024, 16_384
 _EXACT_DOUBLES = 2**53
 
 Filler = Callable[[slice, NDArray[np.float64]], None]

@@ -194,3 +194,11 @@ def test_the_notices_of_long_columns_come_in_the_order_of_the_columns(caplog):
     names = [f"zip{number}" for number in range(12)]
     open_source({name: ["01234", "20000"] * 15_000 for name in names}).infer(threads=3)
     assert [message.split("'")[1] for message in caplog.messages] == names
+
+
+@pytest.mark.parametrize("cycle", ["01", "YN", "7", ["a", "", "bc"], ["x", "é"], ["1", None]])
+def test_a_long_column_of_single_characters_reads_as_a_short_one(cycle):
+    short, long = ({"x": pa.array(list(cycle) * times)[1:]} for times in (3, 3000))
+    few, many = (open_source(table).infer()["x"] for table in (short, long))
+    assert (many.type, many.categories) == (few.type, few.categories)
+    assert many.to_list()[: len(few)] == few.to_list()
