@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rulec.analyze.findings import Finding, Kind
 from rulec.analyze.regions.chains import Chains, RuleBoxes
-from rulec.analyze.regions.index import Box, BoxIndex, intersection
+from rulec.analyze.regions.index import Box, intersection
 from rulec.analyze.regions.space import Row
 from rulec.analyze.regions.voting import votes_fill_tree
 from rulec.analyze.wording import region_text
@@ -31,7 +31,7 @@ class Gaps:
         tested = {self.space.readings[0][ref].number for ref in self.decision.refs}
         self._own_known = {axis: self._known[axis] for axis in tested & self._known.keys()}
         self._found: list[Box] = []
-        self._tiles = rules.tiles
+        self._tiles, self._votes = rules.tiles, rules.tally is not None
 
     def with_known_values(self) -> Iterator[Finding]:
         return self._search(Kind.GAP, self._known)
@@ -41,11 +41,7 @@ class Gaps:
         return self._search(Kind.MISSING_GAP, {}) if self._known else iter(())
 
     def _search(self, kind: Kind, start: Box) -> Iterator[Finding]:
-        regions = [tile.region for tile in self._tiles if tile.leaves_rows_in(start)]
-        # Looking where the tiles have gaps pays only if most of them have none.
-        few = 2 * len(regions) <= len(self._tiles)
-        near = BoxIndex(regions, self.space.full) if few else None
-        for uncovered in self.index.uncovered(start, self.index.all, near):
+        for uncovered in self._unanswered(start):
             pending = [uncovered]
             while pending:
                 box = pending.pop()
@@ -59,6 +55,13 @@ class Gaps:
                         done = self._grown(part, keep_missing=True)
                     yield self._finding(kind, done, row)
                 pending += self._outside(box, part if done is None else done)
+
+    def _unanswered(self, start: Box) -> Iterator[Box]:
+        for tile in self._tiles:
+            if not self._votes:
+                yield from tile.uncovered(start)
+            elif next(tile.uncovered(start), None) is not None:
+                yield from self.index.uncovered(intersection(tile.region, start), self.index.all)
 
     def _told_before(self, kind: Kind, box: Box) -> bool:
         return kind is Kind.MISSING_GAP and self.chains.reaches([intersection(box, self._known)])

@@ -128,14 +128,26 @@ def test_every_fault_planted_in_a_large_table_is_real():
 
 
 @pytest.mark.parametrize(("hit", "faults"), [(Hit.UNIQUE, 15), (Hit.ANY, 15), (Hit.FIRST, 1)])
-def test_tiles_change_no_finding(hit, faults, monkeypatch):
+def test_tiles_change_only_how_gaps_are_listed(hit, faults, monkeypatch):
     boxes = with_faults(partition(200, 4), faults)
     model = table_of(boxes + boxes[:5], required=False)
     model = model.with_decision(replace(model.decision(), hit=hit))
     whole = check(model)
     assert len({each.kind for each in whole.findings}) == 3
     monkeypatch.setattr("rulec.analyze.regions.tiles._MOST_BOXES", 4)
-    assert check(model) == whole
+    tiled = check(model).findings
+    monkeypatch.undo()
+    assert [it for it in tiled if "gap" not in it.kind] == [
+        it for it in whole.findings if "gap" not in it.kind
+    ]
+
+    def with_gaps_filled(findings):
+        rules = (f'if {each.region} then "gap"\n' for each in findings if each.kind == "gap")
+        first = model.with_decision(replace(model.decision(), hit=Hit.FIRST))
+        return rulec.parse(f"{rulec.RuleSet(first)}{''.join(rules)}")
+
+    assert with_gaps_filled(tiled).diff(with_gaps_filled(whole.findings), strict=False).equal
+    assert "gap" not in {each.kind for each in with_gaps_filled(tiled).check().findings}
 
 
 def test_a_long_overlapping_list_takes_few_steps():

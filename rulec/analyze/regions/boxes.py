@@ -53,24 +53,21 @@ class Boxes(BoxIndex):
         super().__init__(boxes, full)
         self.budget = budget
 
-    def uncovered(self, box: Box, among: int, near: BoxIndex | None = None) -> Iterator[Box]:
-        """Disjoint boxes that together hold just the rows of `box` that none of `among` holds.
-
-        If those rows are known to lie in the boxes `near`, the rest of the space is passed over.
-        """
+    def uncovered(self, box: Box, among: int) -> Iterator[Box]:
+        """Disjoint boxes that together hold just the rows of `box` that none of `among` holds."""
         if not all(box.values()):
             return
         alive = self.meeting(box, among)
         greedy = len(self.axes) > _FEW_AXES and not self.containing(box, alive)
         if not (exits := self._greedy_exits(box, alive) if greedy else []):
-            yield from self._search(box, alive, near)
+            yield from self._search(box, alive)
             return
         yield box | dict(exits)
         while exits:
             axis, outside = exits.pop()
             rest = box | dict(exits)
             rest[axis] = rest.get(axis, self.full[axis]) ^ outside
-            yield from self._search(rest, self.meeting(rest, alive), near)
+            yield from self._search(rest, self.meeting(rest, alive))
 
     def cover(self, box: Box, among: int) -> bool:
         return next(self.uncovered(box, among), None) is None
@@ -97,7 +94,7 @@ class Boxes(BoxIndex):
             for part in self.uncovered(inside, alive & below(position)):
                 yield position, part
 
-    def _search(self, box: Box, alive: int, near: BoxIndex | None) -> Iterator[Box]:
+    def _search(self, box: Box, alive: int) -> Iterator[Box]:
         """A satisfiability search; `alive` are the boxes that meet the part being searched.
 
         A part that is covered reports the axes that its proof used, and the other side of a split
@@ -106,8 +103,7 @@ class Boxes(BoxIndex):
         branches: list[_Branch] = []
         while True:
             self.budget.spend()
-            worth_a_look = near is None or near.meeting(box, near.all)
-            step = self._step(box, alive) if alive and worth_a_look else None
+            step = self._step(box, alive) if alive else None
             if isinstance(step, _Split):
                 axis, first, covered_by = step
                 if covered_by is None:

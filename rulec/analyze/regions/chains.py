@@ -65,7 +65,7 @@ class RuleBoxes:
     @cached_property
     def leaves_rows(self) -> bool:
         """Whether some row may pass no rule."""
-        return any(tile.leaves_rows_in({}) for tile in self.tiles)
+        return any(True for tile in self.tiles for _ in tile.uncovered({}))
 
     def conflicts(self) -> Iterator[tuple[int, int, Box]]:
         """The pairs of rules that may break `unique` or `any`, and the box that they share."""

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rulec.analyze.regions.boxes import Boxes
-from rulec.analyze.regions.index import Box
+from rulec.analyze.regions.index import Box, intersection
 from rulec.analyze.regions.space import Space
 from rulec.plan.splits import best_cut, clean_split
 
@@ -27,9 +27,9 @@ class Tile:
     positions: list[int]
     index: Boxes
 
-    def leaves_rows_in(self, box: Box) -> bool:
-        inside = {axis: mask & self.index.full[axis] for axis, mask in box.items()}
-        return not self.index.cover(inside, self.index.all)
+    def uncovered(self, box: Box) -> Iterator[Box]:
+        """The rows of the box, in this tile, that no box holds."""
+        return self.index.uncovered(intersection(self.region, box), self.index.all)
 
 
 def tiles_of(boxes: list[Box], space: Space) -> Iterator[Tile]:

@@ -10,7 +10,7 @@ import rulec
 from rulec.model.size import size_of
 from tests.benchmarks.harness import best_times, print_table
 from tests.benchmarks.shapes import continuous, much_missing
-from tests.made_tables import overlapping_list, partition, price_list, table_of
+from tests.made_tables import overlapping_list, partition, price_list, table_of, with_faults
 
 SIZES = 1_000, 10_000
 RUNS = 3
@@ -40,6 +40,9 @@ SHAPES = {
     "tree on numbers, 30% missing": partial(tree_of, much_missing),
     "tree with shares": partial(tree_of, continuous, missing="blend"),
     "shuffled table": lambda rules: table_of(partition(rules, 15)),
+    "table with gaps and overlaps": lambda rules: table_of(
+        with_faults(partition(rules, 15), rules // 100)
+    ),
     "price list": price_list,
     "overlapping list": overlapping_list,
 }
