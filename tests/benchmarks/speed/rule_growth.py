@@ -14,6 +14,7 @@ from tests.made_tables import overlapping_list, partition, price_list, table_of,
 
 SIZES = 1_000, 10_000
 RUNS = 3
+FAULTY = "table with gaps and overlaps"
 
 
 def integers():
@@ -40,9 +41,7 @@ SHAPES = {
     "tree on numbers, 30% missing": partial(tree_of, much_missing),
     "tree with shares": partial(tree_of, continuous, missing="blend"),
     "shuffled table": lambda rules: table_of(partition(rules, 15)),
-    "table with gaps and overlaps": lambda rules: table_of(
-        with_faults(partition(rules, 15), rules // 100)
-    ),
+    FAULTY: lambda rules: table_of(with_faults(partition(rules, 15), rules // 100)),
     "price list": price_list,
     "overlapping list": overlapping_list,
 }
@@ -69,6 +68,8 @@ def growth(worst):
         grown = many.rules / few.rules, many.conditions / few.conditions
         texts = [str(rulec.RuleSet(model)) for model in models]
         for work in ("load", *WORKS):
+            if work.startswith("compile") and shape == FAULTY:  # It is refused.
+                continue
             turns = [[seconds(work, text) for text in texts] for _ in range(RUNS)]
             small, large = map(min, zip(*turns, strict=True))
             worst[work] = max(worst.get(work, 0), large / small)
