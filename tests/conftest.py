@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 
@@ -6,6 +7,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from rulec.cli.main import main
+from rulec.messages import log
 
 settings.register_profile(
     "seeded",
@@ -33,6 +35,28 @@ def shared():
 @pytest.fixture(scope="session")
 def examples():
     return ROOT / "docs" / "examples"
+
+
+class Notices(logging.Handler):
+    def __init__(self):
+        super().__init__()
+        self.messages = []
+
+    def emit(self, record):
+        self.messages.append(record.getMessage())
+
+    @property
+    def text(self):
+        return "\n".join(self.messages)
+
+
+@pytest.fixture
+def notices():
+    """What rulec has told the user. Not `caplog`, which one failed Spark query turns to JSON."""
+    heard = Notices()
+    log.addHandler(heard)
+    yield heard
+    log.removeHandler(heard)
 
 
 @pytest.fixture

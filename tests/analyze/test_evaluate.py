@@ -94,12 +94,12 @@ def test_sampling_is_stratified():
 
 
 @pytest.mark.parametrize(("fallback", "error"), [("no", 0), ("YES", 2 / 3)])
-def test_a_known_answer_in_another_letter_case(caplog, fallback, error):
+def test_a_known_answer_in_another_letter_case(notices, fallback, error):
     rules = rulec.parse(
         f'input x: number decision y: text if x > 0 then "Yes" otherwise "{fallback}"'
     )
     assert rules.evaluate({"x": [1, 1, 0], "y": ["Yes", "yes", "no"]}).error == error
-    assert ("'yes' as 'Yes'" in caplog.text) == (error == 0)
+    assert ("'yes' as 'Yes'" in notices.text) == (error == 0)
 
 
 def test_the_baseline_is_the_error_of_the_commonest_answer_to_the_last_digit():

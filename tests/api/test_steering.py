@@ -33,17 +33,17 @@ def test_a_weight_is_that_many_copies(loans, options):
 
 
 @pytest.mark.parametrize("options", [{}, {"in_database": True, "fetch_rows": 0}])
-def test_weights_count_in_the_test_rows(loans, options, caplog):
+def test_weights_count_in_the_test_rows(loans, options, notices):
     frame = loans.assign(w=np.random.default_rng(2).integers(0, 9, len(loans)))
     train, test = frame[:400], frame[400:]
     rules = rulec.learn(train, "verdict", weight="w", test=test, **options)
     copies = rules.evaluate(test.loc[test.index.repeat(test.w)])
     assert rules.summary.evaluation.confusion == copies.confusion
     assert rules.evaluate(test, weight="W").confusion == copies.confusion
-    assert "counts once" not in caplog.text
+    assert "counts once" not in notices.text
     plain = rulec.learn(train, "verdict", weight="w", test=test.drop(columns="w"), **options)
     assert plain.summary.evaluation.rows == 200
-    assert "no column 'w', so each of them counts once" in caplog.text
+    assert "no column 'w', so each of them counts once" in notices.text
 
 
 @pytest.mark.parametrize(("options", "rows"), [({"folds": 3}, 1800), ({"holdout": 0.25}, 450)])
@@ -64,12 +64,12 @@ def test_a_bad_weight_is_named_by_row(loans, weight):
 
 
 @pytest.mark.parametrize("compact", [False, True])
-def test_a_cost_is_echoed_and_makes_its_mistake_rarer(loans, compact, caplog):
+def test_a_cost_is_echoed_and_makes_its_mistake_rarer(loans, compact, notices):
     def missed(rules):
         return rules.evaluate(loans).confusion["lend"]["refuse"]
 
     costly = rulec.learn(loans, "verdict", cost={"lend:refuse": 30}, compact=compact)
-    assert 'Answering "refuse" when the truth is "lend" costs 30' in caplog.text
+    assert 'Answering "refuse" when the truth is "lend" costs 30' in notices.text
     assert missed(costly) < missed(rulec.learn(loans, "verdict", compact=compact)) / 2
 
 
@@ -97,10 +97,10 @@ def test_columns_are_chosen_in_any_letter_case(loans):
     ("name", "values"),
     [("who", [f"C-{n}" for n in range(600)]), ("customerID", range(600)), ("row_no", range(600))],
 )
-def test_an_identifier_is_left_out_unless_asked_for(loans, name, values, caplog):
+def test_an_identifier_is_left_out_unless_asked_for(loans, name, values, notices):
     frame = loans.assign(**{name: values})
     assert name in rulec.learn(frame, "verdict").summary.ignored
-    assert f"Left out {name!r}" in caplog.text
+    assert f"Left out {name!r}" in notices.text
     assert name in rulec.learn(frame, "verdict", include=[name]).summary.inputs
 
 
@@ -109,14 +109,14 @@ def test_a_measurement_with_distinct_values_is_no_identifier():
     assert inputs_used(rulec.learn(frame, "y")) == {"paid"}
 
 
-def test_a_copy_of_the_target_gets_a_warning(loans, caplog):
+def test_a_copy_of_the_target_gets_a_warning(loans, notices):
     rulec.learn(loans, "verdict")
-    assert "leakage" not in caplog.text
+    assert "leakage" not in notices.text
     code = (loans.verdict == "lend").astype(int)
     code[:4] = 1 - code[:4]
     rulec.learn(loans.assign(code=code, status=loans.verdict.str.upper()), "verdict")
-    assert "'code' alone gives 'verdict' on 99.3%" in caplog.text
-    assert "'status' alone gives 'verdict' on 100.0%" in caplog.text
+    assert "'code' alone gives 'verdict' on 99.3%" in notices.text
+    assert "'status' alone gives 'verdict' on 100.0%" in notices.text
 
 
 def test_small_numbers_are_classes_and_amounts_are_refused(loans):
@@ -125,12 +125,12 @@ def test_small_numbers_are_classes_and_amounts_are_refused(loans):
         rulec.learn(loans.assign(y=np.arange(600) / 7), "y")
 
 
-def test_rows_that_cannot_be_used_are_counted(loans, caplog):
+def test_rows_that_cannot_be_used_are_counted(loans, notices):
     loans.loc[:2, "verdict"] = None
     loans.loc[2:6, "region"] = None
     assert rulec.learn(loans, "verdict", missing="refuse").summary.rows == 593
-    assert "Left out 3 rows with no 'verdict'" in caplog.text
-    assert "Left out 4 rows with a missing value" in caplog.text
+    assert "Left out 3 rows with no 'verdict'" in notices.text
+    assert "Left out 4 rows with a missing value" in notices.text
 
 
 @pytest.mark.parametrize(
@@ -217,6 +217,6 @@ def test_kept_rules_that_leave_no_rows_or_no_budget(loans):
         rulec.learn(loans, "verdict", keep=rulec.parse(POLICY), max_rules=2)
 
 
-def test_weights_that_sum_to_few_rows_get_a_notice(loans, caplog):
+def test_weights_that_sum_to_few_rows_get_a_notice(loans, notices):
     rulec.learn(loans.assign(w=1 / 600), "verdict", weight="w")
-    assert "600 rows weigh only 1 in all" in caplog.text
+    assert "600 rows weigh only 1 in all" in notices.text

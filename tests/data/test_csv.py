@@ -100,11 +100,11 @@ def test_a_pipe():
     os.close(out)
 
 
-def test_what_is_skipped_is_reported(tmp_path, caplog):
+def test_what_is_skipped_is_reported(tmp_path, notices):
     inferred(saved(tmp_path, "Members\n" + FORMS["header again"] + "The end\n"))
-    assert "Skipped 1 row above the header" in caplog.text
-    assert "which is row 2" in caplog.text
-    assert "not data: 5, 6, 9" in caplog.text
+    assert "Skipped 1 row above the header" in notices.text
+    assert "which is row 2" in notices.text
+    assert "not data: 5, 6, 9" in notices.text
 
 
 @pytest.mark.parametrize("line", ["17", "17;b;yes"])
@@ -113,11 +113,11 @@ def test_a_damaged_row_does_not_pass_for_a_note(tmp_path, line):
         inferred(saved(tmp_path, f"x,t,y\n1,a,no\n{line}\n2,a,no\n3,b,yes\n"))
 
 
-def test_utf8_is_never_taken_for_another_encoding(tmp_path, caplog):
+def test_utf8_is_never_taken_for_another_encoding(tmp_path, notices):
     for filler in ("", "x", "xx"):  # One of them cuts the sample inside a character.
         path = saved(tmp_path, f"sign{filler}\n" + "£€€€\n" * 100_000)
         assert open_source(path).infer()[f"sign{filler}"].categories == ("£€€€",)
-    assert not caplog.text
+    assert not notices.text
 
 
 def test_flags_override_what_is_worked_out(tmp_path):
@@ -146,7 +146,7 @@ def test_marks_inside_cells_are_not_separators(tmp_path):
     assert list(found) == ["colours", "y"]
 
 
-def test_two_columns_of_one_name_are_renamed_with_a_notice(tmp_path, caplog):
+def test_two_columns_of_one_name_are_renamed_with_a_notice(tmp_path, notices):
     found = inferred(saved(tmp_path, "x,x,x_2,\n1,2,3,4\n"))
     assert {name: values[0] for name, (_, values) in found.items()} == {
         "x": 1,
@@ -154,7 +154,7 @@ def test_two_columns_of_one_name_are_renamed_with_a_notice(tmp_path, caplog):
         "x_2": 3,
         "column_4": 4,
     }
-    assert "'x' in column 2 is renamed 'x_2_'" in caplog.text
+    assert "'x' in column 2 is renamed 'x_2_'" in notices.text
 
 
 @pytest.mark.parametrize(

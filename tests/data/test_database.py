@@ -5,6 +5,7 @@ import socket
 import sys
 import traceback
 from datetime import date
+from importlib import import_module
 
 import pyarrow as pa
 import pytest
@@ -96,6 +97,17 @@ def test_a_sqlite_column_takes_the_one_type_that_holds_its_cells(engine):
 
 def test_an_empty_table_still_has_its_columns(engine):
     assert fetched(engine, engine.table("a INT, b INT")).column_names == ["a", "b"]
+
+
+@on("spark")
+def test_a_failed_query_does_not_log_its_java_stack(engine, notices):
+    failures = import_module("pyspark.logger").PySparkLogger.getLogger("SQLQueryContextLogger")
+    failures.addHandler(notices)
+    try:
+        assert "cannot be found" in failure(lambda: fetched(engine, "absent"))
+    finally:
+        failures.removeHandler(notices)
+    assert not notices.text
 
 
 @on("sqlite", "duckdb", "postgres", "mysql", "clickhouse")

@@ -93,12 +93,12 @@ def test_json_keys_and_mixed_values(tmp_path):
     }
 
 
-def test_a_workbook_as_people_lay_it_out(tmp_path, caplog):
+def test_a_workbook_as_people_lay_it_out(tmp_path, notices):
     rows = [["Members"], [], HEADER, *TYPED_ROWS[:2], [], ["South"], HEADER, *ROWS[2:]]
     path = workbook(tmp_path, Notes=[["Read me"]], Members=rows)
     for sheet in (None, "members", "2"):
         assert inferred(path, "verdict", sheet=sheet) == CLEAN
-    assert "Reading sheet 'Members' of" in caplog.text
+    assert "Reading sheet 'Members' of" in notices.text
     assert read_sheets(path)["Notes"] == [["", "Read me"]]
     with pytest.raises(RulecError, match="did you mean 'Members'"):
         inferred(path, sheet="Membrs")

@@ -61,9 +61,9 @@ def test_a_word_that_stands_for_no_measurement_is_an_error():
 
 
 @pytest.mark.parametrize("cells", [["1", "2", "x"], [*MEASURED, "V57", "V58"], ["1", "2", "007"]])
-def test_numbers_never_become_categories_in_silence(cells, caplog):
+def test_numbers_never_become_categories_in_silence(cells, notices):
     assert column(cells)[0] == "text"
-    assert "Column 'x' is read as text" in caplog.text
+    assert "Column 'x' is read as text" in notices.text
 
 
 def test_a_number_can_be_a_marker():
@@ -185,15 +185,15 @@ def test_many_moments_as_a_spreadsheet_saves_them(spelling):
 
 @pytest.mark.parametrize(("name", "told"), [("Start date", True), ("income", False)])
 @pytest.mark.parametrize("cells", [["46085", "", "46053"], [46085.0, None, 46053.0]])
-def test_serial_numbers_under_the_name_of_a_date_get_a_notice(name, told, cells, caplog):
+def test_serial_numbers_under_the_name_of_a_date_get_a_notice(name, told, cells, notices):
     assert inferred({name: cells})[name][0] == "number"
-    assert ("serial number for the date 2026-01-31" in caplog.text) == told
+    assert ("serial number for the date 2026-01-31" in notices.text) == told
 
 
-def test_the_notices_of_long_columns_come_in_the_order_of_the_columns(caplog):
+def test_the_notices_of_long_columns_come_in_the_order_of_the_columns(notices):
     names = [f"zip{number}" for number in range(12)]
     open_source({name: ["01234", "20000"] * 15_000 for name in names}).infer(threads=3)
-    assert [message.split("'")[1] for message in caplog.messages] == names
+    assert [message.split("'")[1] for message in notices.messages] == names
 
 
 @pytest.mark.parametrize("cycle", ["01", "YN", "7", ["a", "", "bc"], ["x", "é"], ["1", None]])

@@ -9,10 +9,10 @@ ANSWERS = ["Yes"] * 5 + ["yes", "YES"] + ["No"] * 5 + ["no"]
 TABLE = {"answer": ANSWERS, "verdict": ["in"] * 6 + ["In"] + ["out"] * 6}
 
 
-def test_spellings_are_pointed_out_and_stay_apart(caplog):
+def test_spellings_are_pointed_out_and_stay_apart(notices):
     rules = rulec.learn(TABLE, target="verdict")
-    assert "'YES' and 'Yes' and 'yes'" in caplog.text
-    assert "--merge-case" in caplog.text
+    assert "'YES' and 'Yes' and 'yes'" in notices.text
+    assert "--merge-case" in notices.text
     assert '"In"' in str(rules)
 
 

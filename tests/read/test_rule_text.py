@@ -80,14 +80,14 @@ def test_a_broken_declaration_is_not_blamed_on_its_uses(line):
     assert error.place.line == 1
 
 
-def test_a_rule_that_cannot_hold_loads_with_a_located_notice(tmp_path, caplog):
+def test_a_rule_that_cannot_hold_loads_with_a_located_notice(tmp_path, notices):
     path = tmp_path / "loans.rules"
     path.write_text(f'{HEADING}\nif age < 18 and age > 65 then "no"\nif age > 130 then "no"')
     load_model(path, quiet=True)
-    assert not caplog.text
+    assert not notices.text
     assert len(load_model(path).decisions[0].rules) == 2
-    assert "loans.rules:5:17: this rule can never hold" in caplog.text
-    assert "loans.rules:6:4: this rule can never hold" in caplog.text
+    assert "loans.rules:5:17: this rule can never hold" in notices.text
+    assert "loans.rules:6:4: this rule can never hold" in notices.text
 
 
 def test_literals_take_the_declared_type():

@@ -113,12 +113,12 @@ def test_a_written_table_saved_again_with_another_separator(from_csv, separator)
 
 
 @pytest.mark.parametrize(("last", "rules"), [("350.5", 2), ("9000", 3)])
-def test_a_total_is_no_rule_if_it_adds_up_the_others(from_csv, caplog, last, rules):
+def test_a_total_is_no_rule_if_it_adds_up_the_others(from_csv, notices, last, rules):
     model = from_csv(
         [["loss", "then pay"], ["Glass", "100"], ["Partial", "250.5"], ["Total", last]]
     )
     assert len(model.decision().rules) == rules
-    assert ("is a total" in caplog.text) == (rules == 2)
+    assert ("is a total" in notices.text) == (rules == 2)
 
 
 @pytest.mark.parametrize(
@@ -128,19 +128,19 @@ def test_a_total_is_no_rule_if_it_adds_up_the_others(from_csv, caplog, last, rul
         ("NORTH", "only in letter case"),
     ],
 )
-def test_doubtful_text_gets_a_notice_unless_quoted(from_csv, caplog, cell, told):
+def test_doubtful_text_gets_a_notice_unless_quoted(from_csv, notices, cell, told):
     quoted = from_csv([["a", "then b"], ["north", "x"], [f'"{cell}"', "y"]])
-    assert not caplog.text
+    assert not notices.text
     assert from_csv([["a", "then b"], ["north", "x"], [cell, "y"]]) == quoted
-    assert told in caplog.text
+    assert told in notices.text
 
 
-def test_a_sheet_saved_without_its_declarations_gets_a_notice(from_csv, caplog):
+def test_a_sheet_saved_without_its_declarations_gets_a_notice(from_csv, notices):
     model = parse_rules('input x: number default 1 decision y: text if x < 2 then "a" seen "a": 3')
     rows = list(csv.reader(io.StringIO(emit_table(model, "csv"))))
-    assert (from_csv(rows), caplog.text) == (model, "")
+    assert (from_csv(rows), notices.text) == (model, "")
     from_csv(rows[:2])
-    assert "lost its declarations" in caplog.text
+    assert "lost its declarations" in notices.text
 
 
 def test_types_come_from_the_cells_or_the_header(from_csv):
@@ -203,9 +203,9 @@ def test_a_dates_serial_number_is_named(tmp_path, header, others):
         ("day", "< 15", False),
     ],
 )
-def test_numbers_that_are_not_surely_dates_stay_numbers(from_csv, caplog, header, cell, doubted):
+def test_numbers_that_are_not_surely_dates_stay_numbers(from_csv, notices, header, cell, doubted):
     assert from_csv([[header, "then fee"], [cell, "5"]]).inputs[0].type == "number"
-    assert ("serial number" in caplog.text) == doubted
+    assert ("serial number" in notices.text) == doubted
 
 
 def test_merged_cells_hold_for_each_row_and_sheets_chain(tmp_path):

@@ -59,11 +59,11 @@ def crowded_table(rows):
 
 
 @on(*LEARNING_ENGINES)
-def test_intervals_give_rules_whose_counts_are_true(engine, low_limit, caplog):
+def test_intervals_give_rules_whose_counts_are_true(engine, low_limit, notices):
     table = crowded_table(1000)
     name = store(engine.url, engine.new_name(), table)
     rules = rulec.learn(name, "y", db=engine.url, fetch_rows=700, first=["text"])
-    assert caplog.text.count("cut at quantiles") == 3
+    assert notices.text.count("cut at quantiles") == 3
     assert rules.summary.inputs == {"at": "datetime", "text": "number", "x": "number"}
     measured = rules.evaluate(table)
     assert measured.tally == rules.summary.evaluation.tally
@@ -77,15 +77,15 @@ def test_neither_row_order_nor_fetching_moves_an_interval(low_limit):
     assert str(rulec.learn(connection.from_arrow(backwards), "y", fetch_rows=2000)) == str(one)
 
 
-def test_the_limit_itself_is_exact(caplog):
+def test_the_limit_itself_is_exact(notices):
     def learned(values):
         rows = duckdb.sql(f"SELECT range / 7 AS x, range > 70001 AS y FROM range({values})")
         return rulec.learn(rows, "y", fetch_rows=0).summary.evaluation.error
 
     assert learned(100_000) == 0
-    assert "quantiles" not in caplog.text
+    assert "quantiles" not in notices.text
     assert 0 < learned(100_001) < 0.001
-    assert "'x' has more than 100,000 different values" in caplog.text
+    assert "'x' has more than 100,000 different values" in notices.text
 
 
 def test_too_many_categories_are_refused(low_limit):

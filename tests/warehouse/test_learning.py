@@ -95,7 +95,7 @@ def test_targets_of_any_type(target):
     assert_same(mixed_table(), target, max_depth=3)
 
 
-def test_cells_are_typed_as_in_memory(caplog):
+def test_cells_are_typed_as_in_memory(notices):
     rng = np.random.default_rng(1)
     amount, day, case = rng.normal(size=600), rng.integers(0, 300, 600), rng.integers(0, 4, 600)
     days = (np.datetime64("2026-01-01") + day).tolist()
@@ -119,7 +119,7 @@ def test_cells_are_typed_as_in_memory(caplog):
     )
     for names in (["plain", "dmy", "word"], ["comma", "big", "zip"], ["truth", "wild"]):
         assert_same(table, "y", merge_case=True, first=names)
-    assert caplog.text.count("Left out 'code'") == 6
+    assert notices.text.count("Left out 'code'") == 6
 
 
 def test_a_stray_cell_is_the_same_error_without_a_row():
@@ -145,10 +145,10 @@ def test_bad_tables_are_refused(columns, options, message):
         rulec.learn(relation(pa.table(columns)), "y", fetch_rows=0, **options)
 
 
-def test_a_table_with_no_inputs_and_a_leak(caplog):
+def test_a_table_with_no_inputs_and_a_leak(notices):
     assert_same(pa.table({"y": [0, 1, 1]}), "y")
     assert_same(pa.table({"x": [3, 4] * 20, "y": [0, 1] * 20}), "y")
-    assert caplog.text.count("suggests leakage") == 2
+    assert notices.text.count("suggests leakage") == 2
 
 
 @pytest.mark.parametrize(

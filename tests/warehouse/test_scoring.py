@@ -33,24 +33,24 @@ def stored(engine):
     return store(engine.url, engine.new_name(), TABLE)
 
 
-def test_evaluate_counts_inside_the_engine(engine, stored, monkeypatch, caplog):
+def test_evaluate_counts_inside_the_engine(engine, stored, monkeypatch, notices):
     monkeypatch.delattr(Database, "batches")
     rules = rulec.parse(RULES)
     blended = rulec.learn(TABLE, "grade", algorithm="c45", max_depth=2)
     for each, weight in ((rules, None), (blended, "weight")):
         inside = each.evaluate(stored, db=engine.url, weight=weight)
         assert inside.tally == each.evaluate(TABLE, weight=weight).tally
-    assert "had a value of 'the colour' outside its domain" in caplog.text
-    assert "with an invalid 'count'" in caplog.text
+    assert "had a value of 'the colour' outside its domain" in notices.text
+    assert "with an invalid 'count'" in notices.text
 
 
 @on("duckdb", "sqlite", "postgres")
 @pytest.mark.parametrize(("cell", "fetched"), [("1.5", False), ("1,5", True), ("150%", True)])
-def test_cells_that_the_engine_would_misread_are_read_here(engine, caplog, cell, fetched):
+def test_cells_that_the_engine_would_misread_are_read_here(engine, notices, cell, fetched):
     rules = rulec.parse('input x: number\ndecision y: text\n if x > 1.2 then "a"\n otherwise "b"')
     name = engine.table("x TEXT, y TEXT", f"'{cell}', 'a'", "'', 'b'", "'1', 'b'")
     assert rules.evaluate(name, db=engine.url).error == 0
-    assert ("are fetched" in caplog.text) == fetched
+    assert ("are fetched" in notices.text) == fetched
 
 
 def test_a_relation_is_measured_and_a_bad_cell_or_weight_is_an_error():

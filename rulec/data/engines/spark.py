@@ -1,5 +1,6 @@
 """Spark: a session that is lent, one in this process, or one reached by Spark Connect."""
 
+import logging
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 import pyarrow as pa
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
+from pyspark.logger import PySparkLogger
 from pyspark.sql import SparkSession
 
 from rulec.data.engines.base import BATCH_ROWS, STAGED, Database, at_least_one
@@ -58,6 +60,18 @@ class Spark(Database):
             yield STAGED
         finally:
             self.session.catalog.dropTempView(STAGED)
+
+    @contextmanager
+    def reporting(self, doing: str = "a query failed on") -> Iterator[None]:
+        # PySpark would also print each failed query's Java stack.
+        failures = PySparkLogger.getLogger("SQLQueryContextLogger")
+        silence = logging.Filter("nothing")
+        failures.addFilter(silence)
+        try:
+            with super().reporting(doing):
+                yield
+        finally:
+            failures.removeFilter(silence)
 
     def _found_table(self, name: str) -> str:
         return self.dialect.table(name)  # Spark ignores letter case, and suggests names itself.

@@ -95,9 +95,9 @@ def test_postgresql_finds_no_long_expression_dear_enough_to_compile(engine):
     assert cost(2000) < cost(20)
 
 
-def test_a_long_expression_names_the_limits_to_raise(caplog):
+def test_a_long_expression_names_the_limits_to_raise(notices):
     emit_sql(many_rules(5000), dialect="clickhouse")
-    assert "SET max_query_size" in caplog.text
+    assert "SET max_query_size" in notices.text
 
 
 @pytest.mark.parametrize(
