@@ -10,12 +10,13 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from rulec.data.arrays import text_bytes, to_arrow, to_numpy
+from rulec.data.chunks import BATCH_ROWS, Chunk
 from rulec.data.csv_dialect import find_table
 from rulec.data.layout import cell_text, repeats, report_skipped
 from rulec.data.limits import MAX_CELL_SIZE
 from rulec.data.options import ReadOptions
 from rulec.data.scratch import ScratchFile
-from rulec.data.source import BATCH_ROWS, Chunk, Source
+from rulec.data.source import Source
 from rulec.data.text_files import GZIP_START, first_bytes, reading_file
 from rulec.errors import Place, RulecError
 from rulec.files import FilePath

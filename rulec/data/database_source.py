@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from rulec.data.chunks import Chunk
 from rulec.data.database import connect
 from rulec.data.options import ReadOptions
-from rulec.data.source import Chunk, Source
+from rulec.data.source import Source
 from rulec.errors import RulecError
 
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from rulec.data.chunks import BATCH_ROWS, Chunk
 from rulec.data.options import ReadOptions
 from rulec.data.raw import Cells
-from rulec.data.source import BATCH_ROWS, Chunk, Source
+from rulec.data.source import Source
 from rulec.errors import RulecError
 
 _KINDS = "give a file's path, a data frame, a 2-D array, a list of rows or a dict of columns"

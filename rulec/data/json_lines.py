@@ -8,8 +8,9 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
+from rulec.data.chunks import BATCH_ROWS, Chunk
 from rulec.data.options import ReadOptions
-from rulec.data.source import BATCH_ROWS, Chunk, Source
+from rulec.data.source import Source
 from rulec.data.text_files import GZIP_START, first_bytes, gist
 from rulec.errors import Place, RulecError
 from rulec.files import FilePath

@@ -1,4 +1,4 @@
-"""Where the table stands in a sheet or a text file, and what its columns are called."""
+"""Where the table stands in a sheet or a text file, and which of its rows are not data."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -94,29 +94,6 @@ def report_skipped(lines: Sequence[int], source: str) -> None:
             f"Skipped {plural(len(lines), 'row')} of {source} with a title, a note or the header "
             f"again, not data: {listed}."
         )
-
-
-def distinct_names(names: Sequence[str], source: str) -> list[str]:
-    """Name the unnamed columns by position, and number the repeats of a name."""
-    taken = set(names)
-    if len(taken) == len(names) and "" not in taken:
-        return list(names)
-    chosen, renamed = [], []
-    uses: Counter[str] = Counter()
-    for position, name in enumerate(names, 1):
-        uses[name] += 1
-        if not name or uses[name] > 1:
-            fresh = f"{name}_{uses[name]}" if name else f"column_{position}"
-            while fresh in taken:
-                fresh += "_"
-            taken.add(fresh)
-            if name:
-                renamed.append(f"{name!r} in column {position} is renamed {fresh!r}")
-            name = fresh
-        chosen.append(name)
-    if renamed:
-        notice(f"There are duplicate column names in {source}: {'; '.join(renamed[:10])}.")
-    return chosen
 
 
 def repeats(row: Row, header: Sequence[str]) -> bool:

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rulec.data.arrays import text_array, to_arrow
+from rulec.data.chunks import BATCH_ROWS, Chunk
 from rulec.data.options import ReadOptions
-from rulec.data.source import BATCH_ROWS, Chunk, Source
+from rulec.data.source import Source
 from rulec.data.text_files import gist, reading_file
 from rulec.errors import Place, RulecError
 from rulec.files import FilePath

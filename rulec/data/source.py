@@ -1,8 +1,7 @@
-"""What all sources of data share: finding columns, typing them, and saying where a fault is."""
+"""What all sources of data share: typing their columns, and saying where a fault is."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
 from typing import Any, TypeVar
@@ -10,57 +9,23 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from rulec.data.arrays import Mask, text_array, to_arrow
+from rulec.data.arrays import Mask
+from rulec.data.chunks import Batch, Chunk
+from rulec.data.column_names import ColumnNames
 from rulec.data.declared import BadCell, ColumnReader
 from rulec.data.inference import infer_column, infer_target
-from rulec.data.layout import SAMPLE_ROWS, cell_text, distinct_names, is_total
+from rulec.data.layout import SAMPLE_ROWS, cell_text, is_total
 from rulec.data.limits import check_columns
 from rulec.data.options import ReadOptions
-from rulec.data.raw import Cells, Native, Raw, Unreadable, raw_column
+from rulec.data.raw import Raw, Unreadable, raw_column
 from rulec.data.table import Column, Table
-from rulec.errors import Place, RulecError, suggest
+from rulec.errors import Place, RulecError
 from rulec.messages import notice, notices_held
-from rulec.model.cells import decimal_mark, name_key, read_text
+from rulec.model.cells import decimal_mark
 from rulec.model.types import Type
-from rulec.threads import in_threads, thread_count
+from rulec.threads import in_threads
 
 _Read = TypeVar("_Read")
-
-BATCH_ROWS = 1 << 17
-_LEAST_THREADED_ROWS = 20_000  # On shorter columns, threads would only wait for the GIL.
-
-
-@dataclass(frozen=True, eq=False)
-class Chunk:
-    """Some rows, with their columns by position."""
-
-    columns: Mapping[int, Cells]
-    rows: int
-    fraction: float | None = None
-
-    @classmethod
-    def of(
-        cls, table: pa.Table | pa.RecordBatch, positions: Iterable[int], fraction: float | None
-    ) -> "Chunk":
-        return cls(dict(zip(positions, table.columns, strict=True)), table.num_rows, fraction)
-
-    def thread_count(self, asked: int | None = None) -> int:
-        long = self.rows >= _LEAST_THREADED_ROWS
-        return thread_count(asked, self.rows * len(self.columns)) if long else 1
-
-
-@dataclass(frozen=True, eq=False)
-class Batch:
-    table: Table
-    fraction: float | None  # How much of the source has been read, if that is known.
-    _header: Sequence[str]
-    _chunk: Chunk
-
-    @cached_property
-    def raw(self) -> pa.Table:
-        """The user's own cells, under the user's own names."""
-        columns = [_as_arrow(cells) for cells in self._chunk.columns.values()]
-        return pa.Table.from_arrays(columns, names=list(self._header))
 
 
 class Source(ABC):
@@ -84,12 +49,8 @@ class Source(ABC):
         self.reading = reading
         self.header = tuple(header)
         self._top_rows = top_rows
-        given = list(header) if top_rows is None else list(map(cell_text, header))
-        self._positions = {
-            chosen: position
-            for position, chosen in enumerate(distinct_names(given, name))
-            if given[position] or top_rows is None or _is_used(position, top_rows)
-        }
+        self._columns = ColumnNames(header, top_rows, name)
+        self._positions = self._columns.positions
         self.names = tuple(self._positions)
 
     @abstractmethod
@@ -100,9 +61,7 @@ class Source(ABC):
         """Where the format allows, read the first batches while the caller does other work."""
 
     def _whole(self, positions: Sequence[int]) -> Chunk:
-        chunks = list(self._chunks(positions))
-        columns = {at: _joined([chunk.columns[at] for chunk in chunks]) for at in positions}
-        return Chunk(columns, sum(chunk.rows for chunk in chunks))
+        return Chunk.joining(list(self._chunks(positions)))
 
     def _place(self, row: int) -> Place:
         """Where a data row stands, counting them from 0."""
@@ -110,17 +69,7 @@ class Source(ABC):
 
     def find(self, name: object) -> str:
         """The column of that name, or the only one that differs just in letter case or spacing."""
-        name = str(name)
-        if name in self._positions:
-            return name
-        alike = self._names_by_key.get(name_key(name), [])
-        if len(alike) != 1:
-            fix = suggest(name, alike or self.names)
-            below = (cell for row in (self._top_rows or ())[:20] for cell in row)
-            if not alike and name_key(name) in map(name_key, map(cell_text, below)):
-                fix = "it stands below what was taken for the header: give its row as --header-row"
-            raise RulecError(f"there is no column {name!r}", fix, Place(self.name))
-        return alike[0]
+        return self._columns.find(str(name))
 
     def infer(
         self,
@@ -181,7 +130,7 @@ class Source(ABC):
 
         `columns` gives the column of each name that has another in the data.
         """
-        positions = self._match(types, columns or {})
+        positions = self._columns.match(types, columns or {})
         chunk = self._whole(sorted({*positions.values()} or {0}))
         readers = {name: self._reader(name, target) for name in types}
         return self._table(chunk, 0, types, positions, readers)
@@ -193,7 +142,7 @@ class Source(ABC):
         columns: Mapping[str, str] | None = None,
     ) -> Iterator[Batch]:
         """What `read` gives, in bounded memory. There is always at least one batch."""
-        positions = self._match(types, columns or {})
+        positions = self._columns.match(types, columns or {})
         readers = {name: self._reader(name, target) for name in types}
         for name, reader in readers.items():
             reader.whole = partial(self._raw_batches, positions[name])
@@ -207,15 +156,7 @@ class Source(ABC):
         """The user's own cells in these columns, each batch with the fraction that is read."""
         positions = [self._positions[name] for name in names]
         for chunk in self._chunks(sorted(positions)):
-            cells = [_as_arrow(chunk.columns[position]) for position in positions]
-            yield pa.Table.from_arrays(cells, names=list(names)), chunk.fraction
-
-    @cached_property
-    def _names_by_key(self) -> dict[str, list[str]]:
-        by_key: dict[str, list[str]] = {}
-        for name in self.names:
-            by_key.setdefault(name_key(name), []).append(name)
-        return by_key
+            yield chunk.as_arrow(positions, names), chunk.fraction
 
     @cached_property
     def _doubted(self) -> bool:
@@ -229,18 +170,6 @@ class Source(ABC):
 
     def _raw_batches(self, position: int) -> Iterator[Raw]:
         return (raw_column(chunk.columns[position]) for chunk in self._chunks([position]))
-
-    def _match(self, names: Iterable[str], columns: Mapping[str, str]) -> dict[str, int]:
-        wanted = {name: columns.get(name, name) for name in names}
-        exact = set(wanted.values())
-        positions = {}
-        for name, column in wanted.items():
-            found = self.find(column)
-            if found != column and found in exact:
-                fix = f"add it: {found!r} is another input"
-                raise RulecError(f"there is no column {column!r}", fix, Place(self.name))
-            positions[name] = self._positions[found]
-        return positions
 
     def _table(
         self,
@@ -285,24 +214,3 @@ class Source(ABC):
         notice(f"The last row ({self._place(row)}) is a total ({labels[last]!r}), and is not data.")
         totals: Mask = np.arange(chunk.rows) == row
         return totals
-
-
-def _is_used(position: int, rows: Sequence[Sequence[Any]]) -> bool:
-    return any(cell_text(row[position]) for row in rows if position < len(row))
-
-
-def _joined(parts: list[Any]) -> Cells:
-    if len(parts) == 1:
-        return parts[0]
-    tables = [pa.Table.from_arrays([part], names=["cells"]) for part in parts]
-    return pa.concat_tables(tables, promote_options="permissive").column(0)
-
-
-def _as_arrow(cells: Cells) -> pa.Array | pa.ChunkedArray:
-    if isinstance(cells, np.ndarray) and cells.dtype.kind in "biufM":
-        raw = raw_column(cells)
-        assert isinstance(raw, Native)
-        return to_arrow(raw.values, raw.blank)
-    if isinstance(cells, np.ndarray | list):
-        return text_array(list(map(read_text, cells)))
-    return cells

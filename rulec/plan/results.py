@@ -7,7 +7,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rulec.data.arrays import text_array, to_arrow
-from rulec.data.source import Batch, Source
+from rulec.data.chunks import Batch
+from rulec.data.source import Source
 from rulec.data.writers import Destination, is_parquet, may_stall, table_writer
 from rulec.model.decisions import Model
 from rulec.model.evaluator import Answer

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from rulec.data.chunks import Batch
 from rulec.data.options import ReadOptions
-from rulec.data.source import Batch, Source
+from rulec.data.source import Source
 from rulec.data.sources import open_source
 from rulec.errors import RulecError, suggest
 from rulec.messages import progress

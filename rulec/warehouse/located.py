@@ -8,11 +8,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from rulec.data.chunks import Chunk
 from rulec.data.database import Database, connect
 from rulec.data.database_source import source_name
 from rulec.data.engines.urls import Url
 from rulec.data.options import ReadOptions
-from rulec.data.source import Chunk, Source
+from rulec.data.source import Source
 from rulec.data.sources import refuse_layout
 from rulec.errors import RulecError
 from rulec.warehouse.tallies import numbers

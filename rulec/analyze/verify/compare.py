@@ -15,10 +15,10 @@ from rulec.analyze.verify.replies import (
     table_replies,
 )
 from rulec.analyze.verify.verification import Verification
+from rulec.data.chunks import Batch
 from rulec.data.database import Database, connect
 from rulec.data.dialect import dialect_named
 from rulec.data.options import ReadOptions
-from rulec.data.source import Batch
 from rulec.data.sources import open_source
 from rulec.emit.python import emit_python, load_module
 from rulec.emit.sql.fitting import columns_for
