@@ -9,6 +9,7 @@ from rulec.data.declared import ColumnReader
 from rulec.data.raw import raw_column
 from rulec.emit.sql.layout import finished
 from rulec.emit.sql.parts import Kind, Part
+from rulec.emit.sql.statements import allow_length_of
 from rulec.errors import Place
 from rulec.model.decisions import Decision, Model
 from rulec.model.types import Type, Value
@@ -16,7 +17,7 @@ from rulec.warehouse.cells import reading_column
 from rulec.warehouse.keys import stored_key
 from rulec.warehouse.labels import unsound_weights, weight_is_sound
 from rulec.warehouse.located import Located
-from rulec.warehouse.readings import allow_length_of, fitted_selector, tell_of_strays
+from rulec.warehouse.readings import fitted_selector, tell_of_strays
 
 
 def tally_in_engine(

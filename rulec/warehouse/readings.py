@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 
 from rulec.analyze.policies import prove_hit_policies
-from rulec.data.database import Database
 from rulec.emit.sql.real_table import refuse_misread_cells
-from rulec.emit.sql.statements import Selector, limits_for
+from rulec.emit.sql.statements import Selector
 from rulec.errors import RulecError
 from rulec.messages import notice, plural
 from rulec.model.decisions import Decision, Model
@@ -47,11 +46,6 @@ def fitted_selector(
     except RulecError as error:
         raise Unfit(error.problem, error.fix, error.place) from None
     return selector
-
-
-def allow_length_of(database: Database, query: str) -> None:
-    if statement := limits_for(database.dialect, query):
-        database.execute(statement)
 
 
 def tell_of_strays(located: Located, selector: Selector) -> int:

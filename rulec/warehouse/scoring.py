@@ -7,10 +7,11 @@ from rulec.data.database import Database, connect
 from rulec.data.database_source import source_name
 from rulec.data.dialect import name_parts
 from rulec.data.options import ReadOptions
+from rulec.emit.sql.statements import allow_length_of
 from rulec.errors import RulecError
 from rulec.model.decisions import Model
 from rulec.warehouse.located import located_in, temporary_name
-from rulec.warehouse.readings import allow_length_of, fitted_selector, tell_of_strays
+from rulec.warehouse.readings import fitted_selector, tell_of_strays
 
 _UNDOES_CREATE = ("duckdb", "postgres", "sqlite")
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from rulec.analyze.verify.shortcut import Shortcut
 from rulec.data.database import Database
 from rulec.data.dialect import Stored
-from rulec.emit.sql.statements import Selector, limits_for
+from rulec.emit.sql.statements import Selector, allow_length_of
 from rulec.errors import InvalidRow
 from rulec.model.decisions import INVALID, Decision, Model
 from rulec.model.evaluator import CELL_READERS, facts_for, shaped
@@ -139,8 +139,7 @@ def _query(
     database: Database, selector: Selector, source: str, added: AddedColumns, kept: list[str]
 ) -> str:
     select = selector.select(source, added)
-    if raising := limits_for(database.dialect, select):
-        database.execute(raising)
+    allow_length_of(database, select)
     names = ", ".join(map(database.dialect.quote, (*kept, *added.names)))
     return f"SELECT {names} FROM ({select}) AS scored"
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from rulec.data.dialect import Dialect, Stored, name_parts
 from rulec.emit.sql.answers import Answers
@@ -14,6 +15,9 @@ from rulec.errors import RulecError, suggest
 from rulec.messages import notice
 from rulec.model.decisions import Decision, Model
 from rulec.plan.columns import AddedColumns, added_columns, has_output_columns
+
+if TYPE_CHECKING:
+    from rulec.data.database import Database
 
 _JINJA_OPENING = re.compile(r"\{(?=[{%#])")
 _DBT_SOURCE = "\x01source\x01"
@@ -86,7 +90,7 @@ class Selector:
         return render("sql/dbt.sql.j2", head=head, names=names, tail=tail)
 
 
-def limits_for(dialect: Dialect, sql: str) -> str | None:
+def _limits_for(dialect: Dialect, sql: str) -> str | None:
     """The statement that a session must run before `sql`, if that is longer than it would take."""
     size = len(sql.encode())
     if not dialect.max_bytes or size <= dialect.max_bytes:
@@ -99,8 +103,13 @@ def limits_for(dialect: Dialect, sql: str) -> str | None:
     return dialect.raise_limits.format(size=10 ** (len(str(size)) + 1))
 
 
+def allow_length_of(database: "Database", query: str) -> None:
+    if statement := _limits_for(database.dialect, query):
+        database.execute(statement)
+
+
 def within_limits(dialect: Dialect, sql: str, is_statement: bool) -> str:
-    if (raising := limits_for(dialect, sql)) is None:
+    if (raising := _limits_for(dialect, sql)) is None:
         return sql
     if is_statement:
         return f"{raising};\n{sql}"
