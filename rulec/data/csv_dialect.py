@@ -1,11 +1,11 @@
-"""How one CSV file is written, and a regular copy of a file that is not regular."""
+"""How one CSV file is written, and which of its records are data."""
 
 import codecs
-import csv
 import io
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -37,8 +37,13 @@ class CsvFile:
     separator: str
     spaced: bool  # A space follows each separator, even before a quote.
 
-    def records(self) -> Iterator[Record]:
+    @contextmanager
+    def lines(self) -> Iterator[io.TextIOWrapper]:
         with reading_file(self.name), _open_text(self.path, UTF8) as lines:
+            yield lines
+
+    def records(self) -> Iterator[Record]:
+        with self.lines() as lines:
             yield from records(lines, self.separator, self.name, self.spaced)
 
 
@@ -49,13 +54,11 @@ class CsvTable:
     lines_above: int  # Above the first data row, the header's included.
     top_rows: list[list[str]]
 
-    def data_records(self, skipped: list[int]) -> Iterator[Record]:
+    def data_records(self, below_header: Iterable[Record], skipped: list[int]) -> Iterator[Record]:
         """The rows of data, all as wide as the header. The lines of others go to `skipped`."""
         width, names = len(self.header), list(map(cell_text, self.header))
         title: Record | None = None  # A lone cell, held back in case a header follows it.
-        for record in self.file.records():
-            if record.line <= self.lines_above:
-                continue
+        for record in below_header:
             if len(record.cells) != width:
                 record = record._replace(cells=self._fitted(record, skipped))
                 if not record.cells:
@@ -67,7 +70,7 @@ class CsvTable:
             if title:
                 yield title
                 title = None
-            if width > 2 and record.cells.count("") == width - 1:
+            if may_be_title(record.cells):
                 title = record
             else:
                 yield record
@@ -92,15 +95,6 @@ class CsvTable:
             "cells, or set --separator or --header-row",
             Place(self.file.name, record.line),
         )
-
-    def write_regular(self, path: FilePath) -> list[int]:
-        """Write the data rows alone as UTF-8, and give the lines that were not data."""
-        skipped: list[int] = []
-        with Path(path).open("w", encoding="utf-8", errors="replace", newline="") as copy:
-            copy.write("\n")  # So that a first cell cannot pass for a byte-order mark.
-            writer = csv.writer(copy, delimiter=self.file.separator)
-            writer.writerows(record.cells for record in self.data_records(skipped))
-        return sorted(skipped)
 
 
 def find_table(path: FilePath, name: str, reading: ReadOptions) -> CsvTable:
@@ -142,6 +136,10 @@ def _in_utf8(path: FilePath, name: str, given: str | None) -> FilePath:
     with _open_text(path, encoding) as text, Path(copy).open("w", encoding=UTF8, newline="") as out:
         shutil.copyfileobj(text, out)
     return copy
+
+
+def may_be_title(cells: list[str]) -> bool:
+    return cells.count("") == len(cells) - 1 > 1
 
 
 def _is_note(line: str, width: int) -> bool:

@@ -39,7 +39,11 @@ def find_separator(text: str) -> str:
 
 
 def records(
-    lines: Iterable[str], separator: str, source: str, skip_spaces: bool = False
+    lines: Iterable[str],
+    separator: str,
+    source: str,
+    skip_spaces: bool = False,
+    lines_above: int = 0,
 ) -> Iterator[Record]:
     """Each record with its lines. A quote that would swallow other rows is an error."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_SIZE))
@@ -51,7 +55,7 @@ def records(
             yield text
 
     reader = partial(csv.reader, delimiter=separator, skipinitialspace=skip_spaces)
-    line = 1
+    line = lines_above + 1
     try:
         for cells in reader(remembered()):
             if len(taken) > 1:

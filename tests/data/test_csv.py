@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from rulec.data import csv_source
+from rulec.data import csv_arrow
 from rulec.data.limits import MAX_CELL_SIZE, MAX_COLUMNS
 from rulec.data.options import ReadOptions
 from rulec.data.sources import open_source
@@ -216,7 +216,7 @@ def test_a_blank_line_is_a_missing_cell_where_there_is_one_column(tmp_path):
 class TestAcrossBatches:
     @pytest.fixture(autouse=True)
     def small_blocks(self, monkeypatch):
-        monkeypatch.setattr(csv_source, "_BLOCK_BYTES", 256)
+        monkeypatch.setattr(csv_arrow, "BLOCK_BYTES", 256)
 
     def scored(self, folder, content, type, **options):
         batches = list(
@@ -259,7 +259,7 @@ def test_the_grid_of_a_decision_table(form, tmp_path):
 
 @pytest.mark.parametrize("early", [False, True])
 def test_a_line_break_in_a_cell_is_kept_wherever_a_block_ends(early, tmp_path, monkeypatch):
-    monkeypatch.setattr(csv_source, "_BLOCK_BYTES", 64)
+    monkeypatch.setattr(csv_arrow, "BLOCK_BYTES", 64)
     for at in range(80, 100):
         notes = ["a"] * 120
         notes[at] = "b\n7,c\n8,d"
