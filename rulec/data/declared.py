@@ -5,18 +5,29 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from rulec.data.arrays import Mask
 from rulec.data.options import ReadOptions
 from rulec.data.raw import Coded, Native, Raw
-from rulec.data.readers import CELL_FAULTS, NUMERIC, Parsed, is_marker, parse, shown_spelling
+from rulec.data.readers import (
+    CELL_FAULTS,
+    NUMERIC,
+    Parsed,
+    is_large,
+    is_marker,
+    parse,
+    shown_spelling,
+)
+from rulec.data.shortcuts import sorted_texts
 from rulec.data.table import Column
 from rulec.messages import shortened
 from rulec.model import cells
 from rulec.model.inputs import TRIMMED_CHARACTERS
 from rulec.model.types import INT64_MAX, ORDINAL_RANGE, Type, Value, sorted_values
 
+_MANY_TEXTS = 1000  # From here on, Arrow sorts them sooner than Python.
 _A_VALUE = {
     Type.NUMBER: "a number",
     Type.INTEGER: "a 64-bit whole number",
@@ -109,6 +120,8 @@ class ColumnReader:
         self._settled = spelling
 
     def _text(self, column: Coded) -> Column:
+        if len(column.dictionary) > _MANY_TEXTS and is_large(column) and not self.is_target:
+            return self._many_texts(column)
         texts = list(map(cells.read_text, column.cells))
         if not self.tidy:
             return self._categories(column, texts, Type.TEXT)
@@ -117,6 +130,17 @@ class ColumnReader:
         if self.is_target:
             trimmed = [None if text in self.reading.na else text for text in trimmed]
         return self._categories(column, trimmed, Type.TEXT, changed)
+
+    def _many_texts(self, column: Coded) -> Column:
+        import pyarrow.compute as pc
+
+        texts: pa.Array = column.dictionary
+        trimmed = pc.ascii_trim(texts, TRIMMED_CHARACTERS) if self.tidy else texts
+        categories, codes = sorted_texts(trimmed)
+        changed = not trimmed.equals(texts)
+        return Column(
+            self.name, Type.TEXT, column.spread(codes, -1), None, tuple(categories), changed
+        )
 
     def _booleans(self, column: Coded) -> Column:
         truths, bad = [], []

@@ -14,11 +14,11 @@ from rulec.data.raw import Coded
 from rulec.data.shortcuts import (
     matching,
     read_amounts,
-    read_days_and_times,
     read_plain,
     read_with_commas,
     shapes,
 )
+from rulec.data.timed_cells import TimedCells
 from rulec.model import cells
 from rulec.model.types import Type, to_ordinal
 
@@ -137,9 +137,14 @@ def _moments_at_once(
 ) -> tuple[Mask, str | None]:
     """Fill in what Arrow can read. Gives which cells those are, and the order of day and month."""
     done = read_plain(texts, type, values)
-    order = given or _spelling(_left(texts, done).to_pylist(), type, fallback)
-    if type is Type.DATETIME and np.count_nonzero(~done) > _FEW:
-        done |= read_days_and_times(texts, order, values)
+    odd = np.flatnonzero(~done)
+    if len(odd) <= _FEW:
+        return done, given or _spelling(_left(texts, done).to_pylist(), type, fallback)
+    timed = TimedCells(_left(texts, done))
+    done[odd[timed.found]] = True
+    order = given or _spelling(timed.days + _left(texts, done).to_pylist(), type, fallback)
+    moments = timed.moments(order).astype("M8[D]" if type is Type.DATE else "M8[us]")
+    values[odd[timed.found]], done[odd[timed.found]] = moments.view(np.int64), ~np.isnat(moments)
     return done, order
 
 

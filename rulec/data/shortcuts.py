@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rulec.data.arrays import Mask, to_arrow, to_numpy
-from rulec.model.cells import read_datetime, read_number
+from rulec.data.arrays import Mask, text_bytes, to_arrow, to_numpy
+from rulec.model.cells import read_number
 from rulec.model.types import Type
 
 _DAY = r"[12][0-9]{3}-[0-9]{2}-[0-9]{2}"
@@ -28,7 +28,6 @@ _PLAIN = {
 }
 _TO_SHAPE = bytes.maketrans(b"23456789", b"11111111")
 _TO_POINTS = bytes.maketrans(b",.E", b".,e")
-_DAY_THEN_TIME = r"^[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4} [0-9]{1,2}:[0-9:]+( ?[AaPp][Mm])?$"
 
 
 def matching(texts: pa.Array, pattern: str) -> Mask:
@@ -67,27 +66,17 @@ def read_with_commas(texts: pa.Array, values: NDArray[Any]) -> Mask:
     return done
 
 
-def read_days_and_times(texts: pa.Array, order: str | None, values: NDArray[Any]) -> Mask:
-    """Like `read_plain` for moments such as `1/31/2026 8:30 PM`, whose two halves often repeat."""
+def sorted_texts(texts: pa.Array) -> tuple[list[Any], NDArray[np.int32]]:
+    """The distinct texts but the empty one, sorted, and each text's index among them or -1."""
     import pyarrow.compute as pc
 
-    done = matching(texts, _DAY_THEN_TIME)
-    halves = pc.split_pattern(texts.filter(to_arrow(done)), " ", max_splits=1).flatten()
-    days = _moments(halves[0::2], "", order)
-    times = _moments(halves[1::2], "1970-01-01 ", None)
-    moments = days + times.view("m8[us]")
-    values[done] = moments.view(np.int64)
-    done[done] = ~np.isnat(moments)
-    return done
-
-
-def _moments(texts: pa.Array, prefix: str, order: str | None) -> NDArray[np.datetime64]:
-    encoded = texts.dictionary_encode()
-    moments = np.full(len(encoded.dictionary), "NaT", "M8[us]")
-    for index, text in enumerate(encoded.dictionary.to_pylist()):
-        with suppress(ValueError):
-            moments[index] = read_datetime(prefix + text, order)
-    return moments.take(to_numpy(encoded.indices))
+    order = to_numpy(pc.sort_indices(texts))  # UTF-8 sorts as its characters do.
+    ascending = texts.take(to_arrow(order))
+    is_new = np.diff(text_bytes(ascending)[1]) > 0
+    is_new[1:] &= to_numpy(pc.not_equal(ascending[1:], ascending[:-1]))
+    codes = np.empty(len(texts), np.int32)
+    codes[order] = is_new.cumsum() - 1
+    return ascending.filter(to_arrow(is_new)).to_pylist(), codes
 
 
 def _translated(texts: pa.Array, table: bytes) -> pa.Array:
