@@ -28,6 +28,8 @@ _DIGITS = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}([,' ])(\d\d\d?\2)*\d{3})(\.\d*)?"),
     ",": re.compile(r"(\d*|[1-9]\d{0,2}([.' ])(\d{3}\2)*\d{3})(,\d+)?"),
 }
+# What `fromisoformat` reads alike in every version of Python.
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]([01]\d|2[0-3]):\d\d(:\d\d(\.(\d{3}){1,2})?)?)?")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?|[a-z]{3,9})[-/.](\d\d?)(.*)")
 _YEAR_LAST = re.compile(
     r"(\d\d?|[a-z]{3,9})(?:[-/. ]|\. )(\d\d?|[a-z]{3,9})(?:[-/. ]|[.,] )"
@@ -175,6 +177,9 @@ def read_integer(cell: Any, decimal: str | None = None) -> int | None:
 
 def _date_readings(text: str) -> dict[str, datetime]:
     """A date, with or without a time, by each order of day and month that fits."""
+    if _ISO.fullmatch(text):
+        with suppress(ValueError):
+            return dict.fromkeys(("dmy", "mdy"), datetime.fromisoformat(text))
     text = name_key(text)
     if found := _YEAR_FIRST.fullmatch(text):
         year, month, day, time = found.groups()
