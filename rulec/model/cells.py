@@ -29,7 +29,7 @@ _DIGITS = {
     ",": re.compile(r"(\d*|[1-9]\d{0,2}([.' ])(\d{3}\2)*\d{3})(,\d+)?"),
 }
 # What `fromisoformat` reads alike in every version of Python.
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]([01]\d|2[0-3]):\d\d(:\d\d(\.(\d{3}){1,2})?)?)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ](?!24)\d\d:\d\d(:\d\d(\.(\d{3}){1,2})?)?)?")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?|[a-z]{3,9})[-/.](\d\d?)(.*)")
 _YEAR_LAST = re.compile(
     r"(\d\d?|[a-z]{3,9})(?:[-/. ]|\. )(\d\d?|[a-z]{3,9})(?:[-/. ]|[.,] )"
