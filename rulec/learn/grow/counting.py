@@ -14,6 +14,8 @@ from rulec.learn.sorting import radix_sort
 from rulec.threads import in_threads
 
 LANE = records("base mask bin")
+_LEAST = 1  # The rank of an input's least value.
+_UNSEEN = -1.0
 
 
 def shared_histogram(table: RankTable, cases: Cases, classes: int, threads: int) -> Array | None:
@@ -72,16 +74,29 @@ def histogram_entries(table: RankTable, work: Work, histogram: Array, input: int
 def sorted_entries(
     table: RankTable, work: Work, cases: Cases, start: int, end: int, input: int
 ) -> int:
-    """One entry for each case; only one in all, if they share a value."""
-    place, keys, count = table.places[at(input)], work.keys, end - start
+    """One entry for each case; only one in all, if they share a value.
+
+    Cases often crowd at missing or at the least value, as zeros do, and there each class has one.
+    """
+    place, keys, crowds, count = table.places[at(input)], work.keys, work.cells, 0
     # A key carries the class itself if that is all there is to know, which saves looking it up in
     # an order that no cache can follow.
     weighted = len(cases.weights) > 0
-    lowest, highest = place.bins, 0
-    for index in range(count):
+    lowest, highest = place.bins + _LEAST, 0
+    for index in range(end - start):
         row = cases.rows[at(start + index)]
-        rank = rank_at(table.cells, place, row)
-        keys[index] = rank << 32 | (index if weighted else table.labels[row])
+        rank, label = rank_at(table.cells, place, row), at(table.labels[row])
+        if rank <= _LEAST:
+            if lowest > _LEAST:  # The first such case.
+                for column in range(work.node[0].classes):
+                    present = at(work.classes[column].present)
+                    crowds[0, present] = crowds[_LEAST, present] = _UNSEEN
+            so_far = crowds[at(rank), label]
+            crowds[at(rank), label] = max(so_far, 0.0) + weight_at(cases.weights, start + index)
+            if so_far != _UNSEEN:
+                continue
+        keys[at(count)] = rank << 32 | (index if weighted else table.labels[row])
+        count += 1
         lowest, highest = min(lowest, rank), max(highest, rank)
     if lowest == highest:
         return 1
@@ -96,4 +111,8 @@ def sorted_entries(
         if weighted:
             case = at(start + entry.label)
             entry.label, entry.weight = table.labels[cases.rows[case]], cases.weights[case]
+    for entry in work.entries[:count]:
+        if entry.rank > _LEAST:
+            break
+        entry.weight = crowds[at(entry.rank), at(entry.label)]
     return count
