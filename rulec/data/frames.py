@@ -43,17 +43,25 @@ class MemorySource(Source):
             yield Chunk(columns, end - start, end / max(self._rows, 1))
 
 
+class _PandasSource(MemorySource):
+    """Not through narwhals, which refuses repeated names and object columns of mixed kinds."""
+
+    def __init__(self, frame: Any, reading: ReadOptions) -> None:
+        names = frame.columns.tolist()
+        super().__init__(reading, names, len(frame), lambda at: _pandas_cells(frame.iloc[:, at]))
+        self._frame = frame
+
+    def _whole(self, positions: Sequence[int]) -> Chunk:
+        if 2 * len(positions) < len(self.header):  # Picking a column takes twice as long.
+            return super()._whole(positions)
+        wanted, every = set(positions), enumerate(self._frame.items())
+        columns = {at: _pandas_cells(series) for at, (_, series) in every if at in wanted}
+        return Chunk(columns, self._rows)
+
+
 def memory_source(data: Any, reading: ReadOptions) -> Source:
     if _is_pandas(data, "DataFrame"):
-        # Not through narwhals, which refuses repeated names and object columns of mixed kinds.
-        # On a narrow frame, taking every column is quicker than picking out a few.
-        series = [column for _, column in data.items()] if data.shape[1] <= 100 else None
-        return MemorySource(
-            reading,
-            data.columns,
-            len(data),
-            lambda at: _pandas_cells(series[at] if series else data.iloc[:, at]),
-        )
+        return _PandasSource(data, reading)
     if isinstance(data, pa.RecordBatchReader):
         data = data.read_all()
     if isinstance(data, pa.Table | pa.RecordBatch):

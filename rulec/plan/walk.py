@@ -4,6 +4,7 @@ Every value becomes a double, with NaN for missing, and every test a few steps t
 with a threshold. All rows of a block take a step together, so that their memory reads overlap.
 """
 
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -21,6 +22,7 @@ from rulec.threads import in_threads, thread_count
 # Loading the compiled walk takes about as long as numpy needs for a million rows, so it pays only
 # where tables are large and are likely to be scored again. Streams come in smaller batches.
 COMPILED_FROM_ROWS = 200_000
+_COMPILED_AFTER_LEARNING = 2_000  # Rows. Most of that time is numba's own import.
 _BLOCK_CELLS, _LEAST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 1 << 20, 1_024, 16_384
 _EXACT_DOUBLES = 2**53
 
@@ -98,7 +100,8 @@ class Walk:
             return np.full(rows, ~self._start, dtype=np.intp)
         walk: Callable[..., None] = walk_block
         threads = 1
-        if rows >= COMPILED_FROM_ROWS:
+        has_numba = "rulec.kernels" in sys.modules
+        if rows >= COMPILED_FROM_ROWS or (has_numba and rows >= _COMPILED_AFTER_LEARNING):
             from rulec.plan.kernel import compiled_walk as walk
 
             threads = thread_count(None, rows)

@@ -22,6 +22,7 @@ from rulec.threads import in_threads
 _PLACE = np.dtype([(name, np.int64) for name in ("base", "stride", "mask", "bin", "bins")])
 _HISTOGRAM_CELLS = 2**19
 _ROWS_AT_ONCE = 256
+_LEAST_THREADED_ROWS = 5_000  # Ranking a shorter column is mostly Python.
 
 
 class RankTable(NamedTuple):
@@ -57,7 +58,8 @@ def rank_table(training: Training, threads: int) -> tuple[list[Scale], RankTable
             ids.keep(input, own, len(hashed.ranks))
         return hashed
 
-    hashed = in_threads(by_id, range(len(columns)), threads)
+    long = len(training.labels) >= _LEAST_THREADED_ROWS
+    hashed = in_threads(by_id, range(len(columns)), threads if long else 1)
     return _packed(
         training, ids, hashed, lambda input: rank_by_sorting(columns[input], weights), threads
     )
