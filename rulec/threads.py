@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import TypeVar
 
@@ -36,14 +36,15 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: i
     threads = min(threads, len(listed))
     if threads <= 1:
         return [work(item) for item in listed]
-    waiting = enumerate(listed)
+    # A helper lets go of `take_turns` in its own time, so that must end up holding no data.
+    waiting = iter([(index, partial(work, item)) for index, item in enumerate(listed)])
     results: dict[int, Result] = {}
     errors: dict[int, Exception] = {}
 
     def take_turns() -> None:
         try:
-            for index, item in waiting:
-                results[index] = work(item)
+            for index, turn in waiting:
+                results[index] = turn()
         except Exception as error:
             errors[index] = error
             list(waiting)  # So that the others stop too.
@@ -58,7 +59,7 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: i
                 other.result()
     if errors:
         raise errors[min(errors)]
-    return [results[index] for index in range(len(results))]
+    return [results.pop(index) for index in range(len(listed))]
 
 
 def read_ahead(items: Iterator[Item], head_start: int) -> Iterator[Item]:

@@ -1,3 +1,4 @@
+import weakref
 from itertools import count
 from threading import Event
 
@@ -53,3 +54,12 @@ def test_nothing_follows_a_failure_behind():
         one_behind(work, [1, 0, 2])
     assert done == [1]
     assert one_behind(str, range(3)) == ["0", "1", "2"]
+
+
+def test_no_helper_holds_on_to_work_that_is_done():
+    for _ in range(500):
+        table = set()
+        alive = weakref.ref(table)
+        assert in_threads(table.union, [(), ()], 2) == [set(), set()]
+        del table
+        assert alive() is None
