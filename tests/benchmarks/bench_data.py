@@ -26,6 +26,26 @@ def generated_files(folder):
         yield f"200,000 × 20, {name}", path, partial(pd.read_csv, path, **spelling)
 
 
+def untidy_files(folder, rows=300_000):
+    """A log of sales with a remark on each, saved in the ways that cost a reader most."""
+    rng = np.random.default_rng(0)
+    moments = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 10**8, rows), "s")
+    remarks = np.char.add("remark ", rng.permutation(rows).astype(str))
+    frame = pd.DataFrame({"at": moments, "sum": rng.random(rows).round(4), "remark": remarks})
+    broken = frame.assign(remark=frame.remark.mask(frame.index % 20 == 0, "two\nlines"))
+    iso, american = "%Y-%m-%d %H:%M:%S", "%m/%d/%Y %I:%M:%S %p"
+    for name, table, spelling, footer in (
+        ("tidy", frame, iso, ""),
+        ("quoted line breaks", broken, iso, ""),
+        ("a footer", frame, iso, "The end\n"),
+        ("American times", frame, american, ""),
+    ):
+        path = folder / f"{name}.csv"
+        path.write_text(table.to_csv(index=False, date_format=spelling) + footer)
+        told = {"parse_dates": ["at"], "date_format": spelling, "nrows": rows}
+        yield f"{rows:,} sales, {name}", path, partial(pd.read_csv, path, **told)
+
+
 def measured(name, path, with_pandas):
     frame = with_pandas()
     ours, theirs, from_frame = best_times(partial(typed, path), with_pandas, partial(typed, frame))
@@ -37,9 +57,10 @@ def run(folder):
     logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as scratch:
         files = [(name, path, partial(read_frame, path)) for name, path in public]
+        files += [*generated_files(Path(scratch)), *untidy_files(Path(scratch))]
         print_table(
             "Reading and typing a table, in seconds",
             ["table", "rulec, from CSV", "pandas.read_csv", "ratio", "rulec, from a frame"],
-            (measured(*each) for each in [*files, *generated_files(Path(scratch))]),
+            (measured(*each) for each in files),
         )
     logging.disable(logging.NOTSET)

@@ -83,10 +83,8 @@ def timings(database, ours, nested, flat):
 
     assert count(ours) == count(nested)
     mine, plain = best_times(partial(count, ours), partial(count, nested), runs=5)
-    if database.dialect.name == "postgres":
-        database.execute("SET jit = off")  # Compiling the flat list would take it minutes.
-    [listed] = best_times(partial(count, flat), runs=1)
-    return mine, listed / mine, mine / plain
+    [listed] = best_times(partial(count, flat), runs=1)  # Minutes, with PostgreSQL's JIT.
+    return mine, listed, listed / mine, mine / plain
 
 
 def run(folder):
@@ -98,7 +96,8 @@ def run(folder):
                 "leaves",
                 "engine",
                 "rows",
-                "seconds",
+                "rulec s",
+                "flat s",
                 "flat ÷ rulec (≥ 5)",
                 "rulec ÷ nested (≤ 1.1)",
             ],

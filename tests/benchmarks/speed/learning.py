@@ -13,7 +13,7 @@ from tests.benchmarks.harness import (
     table_paths,
 )
 from tests.benchmarks.peers import SklearnTree, c50_seconds, learn, ydf_tree
-from tests.benchmarks.shapes import SHAPES, continuous
+from tests.benchmarks.shapes import HARD_SHAPES, SHAPES, continuous
 from tests.benchmarks.speed.memory import peak_megabytes
 from tests.benchmarks.speed.targets import Figure
 
@@ -47,6 +47,8 @@ def beside_peers(folder):
     rows = (_beside_three(*each, lambda _: None) for each in other_shapes().items())
     worst = min(row[-1] for row in print_table("Learning other shapes", header, rows))
     yield Figure("`rulec.learn`, generated shapes", "× the fastest peer, at worst", worst, 2)
+    rows = (_beside_three(name, make(), lambda _: None) for name, make in HARD_SHAPES.items())
+    print_table("Learning hard shapes", header, rows)
 
     header = ["table", "rulec ms", "scikit-learn ms", "×"]
     rows = (_beside_sklearn(*each) for each in table_paths(folder, "uci").items())
@@ -88,7 +90,7 @@ def _presets(name, frame):
 
 def two_threads(folder):
     def timed(name, frame):
-        one, two = best_times(*(partial(learn, frame, threads=n) for n in (1, 2)), runs=9)
+        one, two = best_times(*(partial(learn, frame, threads=n) for n in (1, 2)), runs=21)
         return name, one, two, one / two
 
     rows = (timed(*each) for each in (large_tables(folder) | other_shapes()).items())
