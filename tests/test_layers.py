@@ -36,12 +36,7 @@ def test_the_model_needs_only_the_standard_library():
     assert {module[0] for _, module in imports("model")} - sys.stdlib_module_names == {"rulec"}
 
 
-@pytest.mark.parametrize(
-    "arguments",
-    ["--help", "check M", "fmt M", "show M", "diff M M", "explain M x=2"]
-    + [f"compile M --to {target}" for target in ("sql", "python", "rules", "dmn")],
-)
-def test_light_commands_import_nothing_heavy(arguments, tmp_path):
+def imported_by(arguments, tmp_path):
     model = tmp_path / "m.rules"
     model.write_text('input x: number\ndecision y: text\n  if x > 1 then "a"\n  otherwise "b"\n')
     words = [str(model) if word == "M" else word for word in arguments.split()]
@@ -50,7 +45,23 @@ def test_light_commands_import_nothing_heavy(arguments, tmp_path):
         capture_output=True,
         text=True,
         check=True,
+        cwd=tmp_path,
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "click" in imported
-    assert imported & HEAVY == set()
+    return imported
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["--help", "check M", "fmt M", "show M", "diff M M", "explain M x=2"]
+    + [f"compile M --to {target}" for target in ("sql", "python", "rules", "dmn")],
+)
+def test_light_commands_import_nothing_heavy(arguments, tmp_path):
+    assert imported_by(arguments, tmp_path) & HEAVY == set()
+
+
+@pytest.mark.parametrize("command", ["predict", "evaluate"])
+def test_scoring_a_file_does_not_load_numba(command, tmp_path):
+    (tmp_path / "t.csv").write_text("x,y\n" + "1,a\n2,b\n" * 2000)
+    assert "numba" not in imported_by(f"{command} M t.csv", tmp_path)

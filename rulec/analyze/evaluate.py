@@ -12,7 +12,7 @@ from rulec.data.source import Source
 from rulec.data.sources import open_source
 from rulec.data.table import Column
 from rulec.errors import Place, RulecError
-from rulec.learn.preparation import checked_weights, coded_classes, tell_rows_left_out
+from rulec.learn.labels import checked_weights, coded_classes, tell_rows_left_out
 from rulec.messages import notice
 from rulec.model.cells import name_key
 from rulec.model.decisions import Decision, Model

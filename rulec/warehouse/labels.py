@@ -11,7 +11,7 @@ from rulec.emit.sql.cases import NULL, case
 from rulec.emit.sql.layout import finished
 from rulec.emit.sql.operands import Operand
 from rulec.errors import Place, RulecError
-from rulec.learn.preparation import check_classes, coded_classes, no_rows, tell_rows_left_out
+from rulec.learn.labels import check_classes, coded_classes, no_rows, tell_rows_left_out
 from rulec.learn.roles import Roles
 from rulec.messages import plural
 from rulec.model.sets import one_of

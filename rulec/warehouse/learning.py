@@ -13,9 +13,9 @@ from rulec.data.letter_case import list_spellings
 from rulec.emit.sql.operands import Operand
 from rulec.errors import RulecError
 from rulec.learn.costs import cost_matrix
+from rulec.learn.labels import class_output, tell_rows_left_out
 from rulec.learn.levels import tree_by_levels
 from rulec.learn.options import Method
-from rulec.learn.preparation import class_output, tell_rows_left_out
 from rulec.learn.problem import Problem
 from rulec.learn.prune.stages import finished_model
 from rulec.learn.request import Request

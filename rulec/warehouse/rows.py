@@ -8,8 +8,8 @@ import numpy as np
 
 from rulec.errors import Place
 from rulec.kernels import Array
+from rulec.learn.labels import no_rows
 from rulec.learn.levels import Fetched
-from rulec.learn.preparation import no_rows
 from rulec.learn.tree import Tree
 from rulec.warehouse.keyed import Field
 from rulec.warehouse.labels import Labelled
