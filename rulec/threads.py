@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache, partial
 from itertools import islice
 from typing import TypeVar
@@ -54,9 +54,8 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: i
         take_turns()
     finally:
         list(waiting)  # After an interrupt, wait only for what is under way.
-        for other in others:
-            if not other.cancel():
-                other.result()
+        for other in wait([other for other in others if not other.cancel()]).done:
+            other.result()
     if errors:
         raise errors[min(errors)]
     return [results.pop(index) for index in range(len(listed))]

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from rulec.analyze.edge_rows import edge_rows
-from rulec.data import source
+from rulec.data import chunks
 from rulec.emit.python import emit_python
 from rulec.emit.rule_text import print_model
 from rulec.model.types import value_text
@@ -72,7 +72,7 @@ def test_the_users_cells_come_back_as_they_were(run, files):
 
 
 def test_unseen_categories_are_counted_over_all_batches(run, files):
-    count = 2 * source.BATCH_ROWS + 5
+    count = 2 * chunks.BATCH_ROWS + 5
     result = run("predict", *files(rows="age,income,region\n" + "40,1234.5678,mars\n" * count))
     assert result.stdout.count("\n") == count + 1
     assert result.stderr.count("unseen") == 1

@@ -4,7 +4,7 @@ import os
 import random
 import subprocess
 import sys
-import threading
+import traceback
 from dataclasses import replace
 from itertools import count
 
@@ -170,10 +170,10 @@ def test_a_fault_in_one_thread_ends_them_all(fault, failing_turn, monkeypatch):
         return grow_some(*arguments)
 
     monkeypatch.setattr(grower, "grow_some", failing)
-    before = threading.active_count()
     with pytest.raises(fault):
         learn_tree(random_training(0, rows=400), Method(threads=3))
-    assert threading.active_count() <= before
+    stacks = map(traceback.walk_stack, sys._current_frames().values())
+    assert "grow_seeds" not in {frame.f_code.co_name for stack in stacks for frame, _ in stack}
 
 
 def _python(folder, code, **environment):

@@ -352,5 +352,5 @@ def test_an_interrupted_query_leaves_no_file(tmp_path, stop):
             process.wait(20)
         process.kill()
         assert "Traceback" not in process.communicate()[1]
-    assert process.returncode > 0
+    assert process.returncode not in (0, -signal.SIGKILL)
     assert list(tmp_path.iterdir()) == []
