@@ -139,7 +139,7 @@ def _in_utf8(path: FilePath, name: str, given: str | None) -> FilePath:
 
 
 def may_be_title(cells: list[str]) -> bool:
-    return cells.count("") == len(cells) - 1 > 1
+    return len(cells) > 2 and cells.count("") == len(cells) - 1
 
 
 def _is_note(line: str, width: int) -> bool:

@@ -8,13 +8,13 @@ import io
 import os
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
-from typing import cast
+from typing import NamedTuple, cast
 
 import pyarrow as pa
 
 from rulec.data import csv_arrow
 from rulec.data.arrays import text_array
-from rulec.data.csv_arrow import Block, cells_of_row, is_regular, parsed_text
+from rulec.data.csv_arrow import cells_of_row, is_regular, parsed_text
 from rulec.data.csv_dialect import CsvTable, may_be_title
 from rulec.data.csv_records import Record, records
 from rulec.data.shortcuts import matching
@@ -24,15 +24,21 @@ _PIECES_IN_A_BLOCK = 8
 _LINES_TO_CLOSE_A_QUOTE = 1000
 
 
-def mended_blocks(table: CsvTable, skipped: list[int]) -> Iterator[Block]:
-    """The rows of data. The lines of others go to `skipped`."""
+class Mended(NamedTuple):
+    batches: list[pa.RecordBatch]
+    skipped: list[int]  # The lines that were not data.
+    fraction: float  # How much of the file is now read.
+
+
+def mended_blocks(table: CsvTable) -> Iterator[Mended]:
+    skipped: list[int] = []
     with table.file.lines() as lines:
         size = os.fstat(lines.fileno()).st_size
         pieces = _parsed_pieces(table, lines, skipped)
-        while block := list(islice(pieces, _PIECES_IN_A_BLOCK)):
-            fraction = os.lseek(lines.fileno(), 0, os.SEEK_CUR) / size
-            for batch in pa.concat_tables(block).combine_chunks().to_batches():
-                yield batch, fraction
+        while (block := list(islice(pieces, _PIECES_IN_A_BLOCK))) or skipped:
+            batches = pa.concat_tables(block).combine_chunks().to_batches() if block else []
+            yield Mended(batches, sorted(skipped), os.lseek(lines.fileno(), 0, os.SEEK_CUR) / size)
+            skipped.clear()
 
 
 def _piece_size() -> int:

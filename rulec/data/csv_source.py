@@ -30,7 +30,7 @@ class CsvSource(Source):
         self._csv = find_table(path, name, reading)
         self.separator = self._csv.file.separator
         self._may_be_regular = not self._csv.file.spaced
-        self._told_of_skipped = False
+        self._reported: set[int] = set()  # Skipped lines, which a second reading meets again.
         self._started: Iterator[Block] | None = None
         super().__init__(name, reading, self._csv.header, self._csv.top_rows)
 
@@ -63,13 +63,12 @@ class CsvSource(Source):
                 return
             except (_Irregular, pa.ArrowInvalid):
                 self._may_be_regular = False
-        skipped: list[int] = []
-        for batch, fraction in read_ahead(mended_blocks(self._csv, skipped), 1):
-            yield batch.slice(min(done, batch.num_rows)), fraction
-            done = max(0, done - batch.num_rows)
-        if not self._told_of_skipped:
-            report_skipped(sorted(skipped), self.name)
-            self._told_of_skipped = True
+        for batches, skipped, fraction in read_ahead(mended_blocks(self._csv), 1):
+            report_skipped([line for line in skipped if line not in self._reported], self.name)
+            self._reported.update(skipped)
+            for batch in batches:
+                yield batch.slice(min(done, batch.num_rows)), fraction
+                done = max(0, done - batch.num_rows)
 
     def _regular_blocks(self) -> Iterator[Block]:
         blocks, self._started = self._started or parsed_file(self._csv), None

@@ -47,8 +47,9 @@ class _PandasSource(MemorySource):
     """Not through narwhals, which refuses repeated names and object columns of mixed kinds."""
 
     def __init__(self, frame: Any, reading: ReadOptions) -> None:
-        names = frame.columns.tolist()
-        super().__init__(reading, names, len(frame), lambda at: _pandas_cells(frame.iloc[:, at]))
+        super().__init__(
+            reading, frame.columns, len(frame), lambda at: _pandas_cells(frame.iloc[:, at])
+        )
         self._frame = frame
 
     def _whole(self, positions: Sequence[int]) -> Chunk:

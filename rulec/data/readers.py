@@ -141,8 +141,8 @@ def _moments_at_once(
     if len(odd) <= _FEW:
         return done, given or _spelling(_left(texts, done).to_pylist(), type, fallback)
     timed = TimedCells(_left(texts, done))
-    done[odd[timed.found]] = True
-    order = given or _spelling(timed.days + _left(texts, done).to_pylist(), type, fallback)
+    untimed = texts.take(to_arrow(odd[~timed.found])).to_pylist()
+    order = given or _spelling(untimed + timed.days, type, fallback)
     moments = timed.moments(order).astype("M8[D]" if type is Type.DATE else "M8[us]")
     values[odd[timed.found]], done[odd[timed.found]] = moments.view(np.int64), ~np.isnat(moments)
     return done, order

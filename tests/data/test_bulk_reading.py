@@ -73,6 +73,13 @@ def test_only_the_pieces_around_a_note_are_left_to_python(tmp_path, monkeypatch,
     assert notices.text.count("not data: 4002.") == 1
 
 
+def test_skipped_rows_are_told_before_the_error_whose_row_they_shift(tmp_path, notices):
+    source = open_source(saved(tmp_path, "x,c,y\n1,a,lo\na note\nx,c,y\nzz,a,lo\n"))
+    with pytest.raises(RulecError, match="csv:5: column 'x', row 2"):
+        next(source.batches({"x": Type.NUMBER}))
+    assert "not data: 3, 4." in notices.text
+
+
 def test_a_row_past_the_limit_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(csv_arrow, "BLOCK_BYTES", 1 << 20)
     rows = "a,b,c,d\n" + "1,2,3,4\n" * 200 + ",".join(["x" * 900_000] * 4) + "\n1,2,3,4\n"

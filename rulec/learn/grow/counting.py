@@ -78,7 +78,8 @@ def sorted_entries(
 
     Cases often crowd at missing or at the least value, as zeros do, and there each class has one.
     """
-    place, keys, crowds, count = table.places[at(input)], work.keys, work.cells, 0
+    place, keys, count = table.places[at(input)], work.keys, 0
+    crowds = work.cells  # Free until scoring; here it holds weights by [rank, class].
     # A key carries the class itself if that is all there is to know, which saves looking it up in
     # an order that no cache can follow.
     weighted = len(cases.weights) > 0
