@@ -30,7 +30,9 @@ class Chain:
     operators: Sequence[str]
 
     def __str__(self) -> str:
-        return " ".join(f"{lead}{operand}" for lead, operand in self.parts())
+        words = [""] * (2 * len(self.operands) - 1)
+        words[::2], words[1::2] = map(str, self.operands), self.operators
+        return " ".join(words)
 
     def parts(self) -> Iterable[tuple[str, "Code"]]:
         return zip(["", *(f"{each} " for each in self.operators)], self.operands, strict=True)

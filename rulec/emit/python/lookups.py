@@ -27,10 +27,12 @@ def suits_lookups(writer: DecisionWriter) -> bool:
     arms = (len(part.arms) for part in parts_of(writer.plan) if isinstance(part, Choice))
     if writer.votes or not refs or max(arms, default=0) < _ARMS_PER_LOOKUP * len(refs):
         return False
-    cells = {
-        (test.ref, at) for rule in rules for test in rule.conditions for at in _flips(test.values)
-    }
-    return len(cells) * len(rules) <= _MOST_BITS
+    cells: set[tuple[Ref, Any]] = set()
+    for rule in rules:
+        cells.update((test.ref, at) for test in rule.conditions for at in _flips(test.values))
+        if len(cells) * len(rules) > _MOST_BITS:
+            return False
+    return True
 
 
 def lookup_lines(writer: DecisionWriter) -> Iterator[str]:

@@ -11,7 +11,7 @@ from rulec.model.inputs import TRIMMED_CHARACTERS, Input
 from rulec.model.rules import Condition, Ref
 from rulec.model.sets import ValueSet, only_missing
 from rulec.model.types import Value
-from rulec.plan.nodes import Gate, Leaf, Plan
+from rulec.plan.nodes import Choice, Gate, Plan
 
 Known = frozenset[Ref]  # The variables that earlier tests have shown not to be None.
 
@@ -123,25 +123,25 @@ def plan_lines(
     depth: int,
     known: Known = frozenset(),
     either: Callable[[Code, Plan, Plan], Code | None] = lambda *_: None,
-) -> Iterator[str]:
+) -> list[str]:
     """Each arm ends in a `return`, so there is no `elif`, of which CPython takes only so many.
 
     `either` may give one expression for the last test of a choice and its two outcomes.
     """
-    if isinstance(plan, Leaf):
-        yield from leaf(plan.rule, depth)
-        return
-    for arm in plan.arms:
-        tests = all_of(test(condition, known) for condition in arm.conditions)
-        if arm is plan.arms[-1] and (result := either(tests, arm.then, plan.otherwise)):
-            yield from statement(depth, "return ", result)
-            return
-        yield from statement(depth, "if ", tests, ":")
-        inside = _passing(arm.conditions, known)
-        yield from plan_lines(arm.then, test, leaf, depth + 1, inside, either)
-        if len(arm.conditions) == 1 and arm.conditions[0].values.missing:
-            known |= {arm.conditions[0].ref}
-    yield from plan_lines(plan.otherwise, test, leaf, depth, known, either)
+    lines: list[str] = []  # Yielded, each would pass through every level above it.
+    while isinstance(plan, Choice):
+        for arm in plan.arms:
+            tests = all_of(test(condition, known) for condition in arm.conditions)
+            if arm is plan.arms[-1] and (result := either(tests, arm.then, plan.otherwise)):
+                return lines + statement(depth, "return ", result)
+            lines += statement(depth, "if ", tests, ":")
+            inside = _passing(arm.conditions, known)
+            lines += plan_lines(arm.then, test, leaf, depth + 1, inside, either)
+            if len(arm.conditions) == 1 and arm.conditions[0].values.missing:
+                known |= {arm.conditions[0].ref}
+        plan = plan.otherwise
+    lines += leaf(plan.rule, depth)
+    return lines
 
 
 def gate_lines(

@@ -49,11 +49,12 @@ def shortcut_lines(writer: DecisionWriter, long_way: Code) -> Iterator[str]:
         yield from lookup_lines(writer)
         return
     plan = _merged(writer, writer.plan)
-    raw = _raw_inputs(scope, plan)
+    tests = list(conditions_of(plan))
+    raw = _raw_inputs(scope, tests)
     for each in scope.inputs:
         if Ref(each.name) not in raw:
             yield from _reading(scope, each)
-    yield from scope.earlier_decisions({test.ref for test in conditions_of(plan)})
+    yield from scope.earlier_decisions({test.ref for test in tests})
     if not (raw or writer.votes):
         yield from _tests(writer, plan, raw, 1)
         return
@@ -68,10 +69,10 @@ def shortcut_lines(writer: DecisionWriter, long_way: Code) -> Iterator[str]:
     yield from statement(2, "return ", long_way)
 
 
-def _raw_inputs(scope: Scope, plan: Plan) -> dict[Ref, Input]:
+def _raw_inputs(scope: Scope, tests: list[Condition]) -> dict[Ref, Input]:
     """The numbers that can be compared without being read first."""
     read_first = {ref for earlier in scope.chain[:-1] for ref in earlier.refs}
-    read_first.update(test.ref for test in conditions_of(plan) if not _is_one_comparison(test))
+    read_first.update(test.ref for test in tests if not _is_one_comparison(test))
     return {
         Ref(each.name): each
         for each in scope.inputs
@@ -80,7 +81,7 @@ def _raw_inputs(scope: Scope, plan: Plan) -> dict[Ref, Input]:
     }
 
 
-def _tests(writer: DecisionWriter, plan: Plan, raw: dict[Ref, Input], depth: int) -> Iterator[str]:
+def _tests(writer: DecisionWriter, plan: Plan, raw: dict[Ref, Input], depth: int) -> list[str]:
     scope = writer.scope
 
     def test(condition: Condition, known: Known) -> Code:
