@@ -11,7 +11,6 @@ from rulec.analyze.regions.index import Box
 from rulec.analyze.regions.pairing import Found, Pairing
 from rulec.analyze.regions.space import Row, Side, Space
 from rulec.analyze.regions.whole_numbers import valid_non_integer
-from rulec.analyze.wording import region_text
 from rulec.errors import InvalidRow, RulecError, Undecided
 from rulec.garbage import collector_paused
 from rulec.model.bits import without
@@ -55,7 +54,7 @@ def diff(
             raise
         result.complete = False
     result.differences = [
-        Difference(region_text(space.conditions(box)), space.row(box), first, second)
+        Difference(space.text(box), space.row(box), first, second)
         for box, first, second in _joined(found, space)
     ]
     result.differences += _beyond_integers(space)

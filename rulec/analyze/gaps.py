@@ -1,13 +1,14 @@
 """The regions in which a decision gives no answer, each made as large as it can be."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import accumulate
+from operator import and_
 
 from rulec.analyze.findings import Finding, Kind
 from rulec.analyze.regions.chains import Chains, RuleBoxes
 from rulec.analyze.regions.index import Box, intersection
 from rulec.analyze.regions.space import Row
 from rulec.analyze.regions.voting import votes_fill_tree
-from rulec.analyze.wording import region_text
 from rulec.model.axes import MISSING
 from rulec.model.bits import below, highest, lowest, members, middle, without
 from rulec.model.decisions import Hit
@@ -68,7 +69,7 @@ class Gaps:
 
     def _finding(self, kind: Kind, box: Box, row: Row) -> Finding:
         self._found.append(box)
-        name, region = self.decision.name, region_text(self.space.conditions(box))
+        name, region = self.decision.name, self.space.text(box)
         return Finding(
             kind,
             name,
@@ -108,23 +109,33 @@ class Gaps:
         return known or mask
 
     def _grown(self, box: Box, keep_missing: bool) -> Box:
-        box = dict(box)
-        for axis, mask in reversed(list(box.items())):
-            del box[axis]
-            if (keep_missing and mask == MISSING) or self.index.meeting(box, self.index.all):
-                box[axis] = mask
-        for axis in list(box):
-            mask = box.pop(axis)
-            beside = self.index.meeting(box, self.index.all)
-            box[axis] = mask if mask == MISSING else self._widened(axis, mask, beside)
-        return box
+        def if_needed(axis: int, mask: int, beside: int) -> int | None:
+            return mask if beside or (keep_missing and mask == MISSING) else None
+
+        needed = self._revised(dict(reversed(box.items())), if_needed)
+        return self._revised(needed, self._widened)
+
+    def _revised(self, box: Box, revise: Callable[[int, int, int], int | None]) -> Box:
+        """Change or drop each mask in turn, given the rules that all the others then let in."""
+        look, earlier = self.index.look, self.index.meeting({}, self.index.all)
+        passing = (look(axis, mask)[0] for axis, mask in reversed(box.items()))
+        later = list(accumulate(passing, and_, initial=earlier))[:-1]
+        revised: Box = {}
+        for axis, mask in box.items():
+            if (new := revise(axis, mask, earlier & later.pop())) is not None:
+                revised[axis] = new
+                earlier &= look(axis, new)[0]
+        return revised
 
     def _widened(self, axis: int, mask: int, beside: int) -> int:
         """The cells around `mask` that none of the rules `beside` it holds."""
+        if mask == MISSING:
+            return mask
         free = self.space.full[axis]
         if not self.space.axes[axis].type.ordered:
             for position in members(beside):
-                free = without(free, self.index.boxes[position][axis])
+                if (free := without(free, self.index.boxes[position][axis])) == mask:
+                    break
             return free
         while blocking := self.index.look(axis, free)[0] & beside:
             taken = self.index.boxes[middle(blocking)][axis]

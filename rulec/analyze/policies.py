@@ -6,7 +6,7 @@ from rulec.analyze.findings import Finding, Kind
 from rulec.analyze.regions.boxes import Budget
 from rulec.analyze.regions.chains import Chains, RuleBoxes
 from rulec.analyze.regions.space import Side, Space
-from rulec.analyze.wording import region_text, row_text, rules_text
+from rulec.analyze.wording import row_text, rules_text
 from rulec.errors import RulecError
 from rulec.model.decisions import Decision, Hit, Model
 
@@ -31,7 +31,7 @@ def overlaps(chains: Chains, rules: RuleBoxes) -> Iterator[Finding]:
         if (row := chains.row_in([box])) is None:
             continue
         labels = rules.label(first), rules.label(second)
-        region = region_text(chains.space.conditions(box))
+        region = chains.space.text(box)
         yield Finding(
             Kind.OVERLAP,
             decision.name,

@@ -13,7 +13,11 @@ _MOST_NAMED = 8
 
 
 def region_text(conditions: Iterable[Condition]) -> str:
-    return " and ".join(condition_text(each.ref, each.values) for each in conditions) or "true"
+    return conjunction(condition_text(each.ref, each.values) for each in conditions)
+
+
+def conjunction(tests: Iterable[str]) -> str:
+    return " and ".join(tests) or "true"
 
 
 def row_text(row: Mapping[str, Value | None]) -> str:

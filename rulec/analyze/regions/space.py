@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import starmap
 
 from rulec.analyze.regions.boxes import Budget
 from rulec.analyze.regions.index import Box
 from rulec.analyze.regions.whole_numbers import WholeAxis
+from rulec.analyze.wording import conjunction
+from rulec.emit.rule_text import condition_text
 from rulec.errors import InvalidRow
 from rulec.model.axes import MISSING, Axis, axis_for
 from rulec.model.bits import members, without
@@ -17,6 +20,8 @@ from rulec.model.inputs import Input
 from rulec.model.rules import Condition, Ref
 from rulec.model.sets import ValueSet, only_missing
 from rulec.model.types import Type, Value
+
+_REMEMBERED = 4096
 
 Row = dict[str, Value | None]
 
@@ -106,6 +111,9 @@ class Space:
         self.readings: list[dict[Ref, Reading]] = [{} for _ in sides]
         self._tests = [_tests_by_ref(side) for side in sides]
         self._placed: list[dict[int, tuple[int, int]]] = [{} for _ in sides]  # Axis and cells.
+        # Findings are many, and the cells that they name are few.
+        self._sample = lru_cache(_REMEMBERED)(Axis.sample)
+        self._text = lru_cache(_REMEMBERED)(_cells_text)
         users: dict[tuple[Ref, int | str], dict[int, Input | None]] = defaultdict(dict)
         for at, side in enumerate(sides):
             for each in side.inputs:
@@ -165,7 +173,7 @@ class Space:
     def row(self, box: Box) -> Row:
         """A raw row in a box whose earlier decisions are already made to agree."""
         return {
-            self.refs[axis].name: self.axes[axis].sample(box.get(axis, self.full[axis]))
+            self.refs[axis].name: self._sample(self.axes[axis], box.get(axis, self.full[axis]))
             for axis in self.input_axes
         }
 
@@ -179,11 +187,20 @@ class Space:
 
     def conditions(self, box: Box) -> tuple[Condition, ...]:
         """The box as a rule would write it."""
-        return tuple(
-            Condition(self.refs[axis], self.axes[axis].values(mask, self.full[axis] | mask))
-            for axis, mask in sorted(box.items())
-            if mask != self.full[axis]
-        )
+        narrowed = self._narrowed(box)
+        return tuple(Condition(ref, axis.values(mask, full)) for ref, axis, mask, full in narrowed)
+
+    def text(self, box: Box) -> str:
+        return conjunction(starmap(self._text, self._narrowed(box)))
+
+    def _narrowed(self, box: Box) -> Iterator[tuple[Ref, Axis, int, int]]:
+        for axis, mask in sorted(box.items()):
+            if mask != self.full[axis]:
+                yield self.refs[axis], self.axes[axis], mask, self.full[axis] | mask
+
+
+def _cells_text(ref: Ref, axis: Axis, mask: int, full: int) -> str:
+    return condition_text(ref, axis.values(mask, full))
 
 
 def _tests_by_ref(side: Side) -> dict[Ref, list[Condition]]:
