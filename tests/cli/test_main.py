@@ -25,7 +25,9 @@ from rulec.cli.main import main
 
 def stall(path, content):
     print("writing", flush=True)
-    time.sleep(60)
+    # Python would not see a signal that came just before one long sleep until that had ended.
+    for _ in range(6000):
+        time.sleep(0.01)
 
 Path.write_bytes = stall
 main(sys.argv[1:])

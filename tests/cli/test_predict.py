@@ -5,6 +5,7 @@ import gzip
 import io
 import subprocess
 import sys
+import time
 from datetime import date
 
 import pyarrow as pa
@@ -235,6 +236,7 @@ def test_a_reader_that_has_stalled_does_not_keep_the_command_from_ending(tmp_pat
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
         try:
             assert process.stdout.read(100).startswith(b"x,prediction")
+            time.sleep(0.5)  # Until the pipe is full.
             process.terminate()
             assert process.wait(30)
         finally:
