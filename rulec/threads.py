@@ -12,6 +12,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CELLS_PER_THREAD = 150_000  # With less to do, a thread costs more than it saves.
+_LEAST_THREADED_ROWS = 20_000
 _MOST_HELPERS = 1024  # They start only as they are needed.
 
 
@@ -19,6 +20,11 @@ def thread_count(asked: int | None, cells: int) -> int:
     """How many threads to use on a table of so many cells; None asks for every core."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, min(asked or usable or 1, cells // _CELLS_PER_THREAD))
+
+
+def column_threads(threads: int, rows: int) -> int:
+    """How many of them to give a column each. On short ones they would only wait for the GIL."""
+    return threads if rows >= _LEAST_THREADED_ROWS else 1
 
 
 @cache

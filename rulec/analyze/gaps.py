@@ -32,7 +32,7 @@ class Gaps:
         tested = {self.space.readings[0][ref].number for ref in self.decision.refs}
         self._own_known = {axis: self._known[axis] for axis in tested & self._known.keys()}
         self._found: list[Box] = []
-        self._tiles, self._votes = rules.tiles, rules.tally is not None
+        self._rules = rules
 
     def with_known_values(self) -> Iterator[Finding]:
         return self._search(Kind.GAP, self._known)
@@ -58,8 +58,8 @@ class Gaps:
                 pending += self._outside(box, part if done is None else done)
 
     def _unanswered(self, start: Box) -> Iterator[Box]:
-        for tile in self._tiles:
-            if not self._votes:
+        for tile in self._rules.tiles:
+            if not self._rules.tally:
                 yield from tile.uncovered(start)
             elif next(tile.uncovered(start), None) is not None:
                 yield from self.index.uncovered(intersection(tile.region, start), self.index.all)

@@ -12,10 +12,9 @@ from rulec.data.arrays import text_array, to_arrow
 from rulec.data.raw import Cells, Native, raw_column
 from rulec.data.table import Table
 from rulec.model.cells import read_text
-from rulec.threads import thread_count
+from rulec.threads import column_threads, thread_count
 
 BATCH_ROWS = 1 << 17
-_LEAST_THREADED_ROWS = 20_000  # On shorter columns, threads would only wait for the GIL.
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +37,7 @@ class Chunk:
         return cls(columns, sum(each.rows for each in chunks))
 
     def thread_count(self, asked: int | None = None) -> int:
-        long = self.rows >= _LEAST_THREADED_ROWS
-        return thread_count(asked, self.rows * len(self.columns)) if long else 1
+        return column_threads(thread_count(asked, self.rows * len(self.columns)), self.rows)
 
     def as_arrow(self, positions: Iterable[int], names: Sequence[str]) -> pa.Table:
         columns = [_as_arrow(self.columns[position]) for position in positions]

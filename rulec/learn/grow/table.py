@@ -16,13 +16,12 @@ from rulec.kernels import Array, Record, at, inline, kernel, scratch
 from rulec.learn.ranking import MOST_HASHED, Ranked, rank_by_hashing, rank_by_sorting
 from rulec.learn.scales import Scale
 from rulec.learn.training import Training
-from rulec.threads import in_threads
+from rulec.threads import column_threads, in_threads
 
 # A row's rank is the bytes at base + row·stride, under the mask. `bin` is rank 0 in a histogram.
 _PLACE = np.dtype([(name, np.int64) for name in ("base", "stride", "mask", "bin", "bins")])
 _HISTOGRAM_CELLS = 2**19
 _ROWS_AT_ONCE = 256
-_LEAST_THREADED_ROWS = 5_000  # Ranking a shorter column is mostly Python.
 
 
 class RankTable(NamedTuple):
@@ -58,8 +57,7 @@ def rank_table(training: Training, threads: int) -> tuple[list[Scale], RankTable
             ids.keep(input, own, len(hashed.ranks))
         return hashed
 
-    long = len(training.labels) >= _LEAST_THREADED_ROWS
-    hashed = in_threads(by_id, range(len(columns)), threads if long else 1)
+    hashed = in_threads(by_id, range(len(columns)), column_threads(threads, len(training.labels)))
     return _packed(
         training, ids, hashed, lambda input: rank_by_sorting(columns[input], weights), threads
     )
